@@ -1,0 +1,1 @@
+"""The teacher: the game contract, the games, the players and the search."""

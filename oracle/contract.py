@@ -1,0 +1,148 @@
+"""The game contract: all that the search, the play loop and the trainer know of a game."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from structured_policy import Fact, PolicyError, Schema, fold, shown, suggest
+
+Array = NDArray[np.float64]
+
+# The first fact of every game is the option's name, as an index into its alphabetical categories.
+NAME_COLUMN = 0
+
+
+class GameError(PolicyError):
+    """A game, or a setting of it, that cannot be played."""
+
+
+def name_fact(options: Sequence[str]) -> Fact:
+    return Fact("option", "name", "category", categories=tuple(sorted(options, key=fold)))
+
+
+class Setting(NamedTuple):
+    """A setting of a game, and so a command-line flag. Its type is that of its default."""
+
+    name: str
+    default: Any
+    help: str
+    choices: tuple[str, ...] = ()
+    low: float = -math.inf
+    high: float = math.inf
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    def checked(self, value: Any) -> Any:
+        if self.choices:
+            if fold(str(value)) not in self.choices:
+                raise GameError(f"{self.flag}: unknown value {shown(value)}; {suggest(str(value), self.choices)}")
+            return fold(str(value))
+        if isinstance(self.default, str):
+            return str(value)
+        try:
+            number = type(self.default)(value)
+        except (TypeError, ValueError):
+            number = math.nan
+        if not self.low <= number <= self.high:
+            raise GameError(f"{self.flag}: expected a number from {self.low:g} to {self.high:g}, got {shown(value)}")
+        return number
+
+
+class World(Protocol):
+    """One game in progress. A numba game is a NamedTuple of arrays with these as `compiled.method`s."""
+
+    def start(self, seed: int) -> None:
+        """Begin a game and run it up to its first question."""
+
+    def ended(self) -> bool: ...
+
+    def ask(self, facts: Array) -> int:
+        """Write a row of raw facts for each legal option, and return how many there are."""
+
+    def play(self, option: int) -> float:
+        """Play a row of the last question, run up to the next one, and return the reward."""
+
+    def rule(self, facts: Array, count: int) -> int:
+        """The row that the game's hand-written player picks."""
+
+    def branch(self, twin: Any, stream: int, horizon: int, by_rule: bool) -> None:
+        """Make `twin` a copy at this question, with fresh random draws, that ends `horizon` time units on.
+
+        `by_rule` says that the rule will play it, for games that define that search apart.
+        """
+
+    def outlook(self) -> float:
+        """What a branch that has stopped is worth, beyond its rewards."""
+
+    def time(self) -> int:
+        """Time played, in the game's own units."""
+
+    def failures(self) -> int:
+        """How many lives were lost so far. A branch stops at its first."""
+
+    def delay(self, milliseconds: float) -> None:
+        """Say how long the next answer took. Only a game that does not wait for its player cares."""
+
+    def report(self, totals: Array) -> None:
+        """Write the game's totals."""
+
+
+class Game(ABC):
+    """A game with its settings chosen: what it declares, and a maker of worlds."""
+
+    name: ClassVar[str]
+    compiled: ClassVar[bool] = False
+    declared_settings: ClassVar[tuple[Setting, ...]] = ()
+    rule_names: ClassVar[tuple[str, ...]] = ("rule",)  # empty for a game without a rule
+    recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+
+    totals: tuple[str, ...]  # the first is the score that training maximises
+    horizon: int  # how far the search looks, in the units of `World.time`
+    failure_cost: float = 0.0  # what the search charges for a failure
+    schema: Schema  # its facts, in column order, and a model's inputs
+
+    def __init__(self, **settings: Any) -> None:
+        declared = {setting.name: setting for setting in self.declared_settings}
+        for name in settings.keys() - declared.keys():
+            raise GameError(f"{self.name} has no setting {shown(name)}; {suggest(name, declared)}")
+        self.settings = {name: each.checked(settings.get(name, each.default)) for name, each in declared.items()}
+
+    @abstractmethod
+    def new_world(self) -> World: ...
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return self.schema.facts[NAME_COLUMN].categories
+
+    def changed(self, **settings: Any) -> "Game":
+        return type(self)(**{**self.settings, **settings})
+
+    def for_model(self, schema: Schema) -> "Game":
+        """This game, set up to give the facts that a model reads."""
+        return self
+
+
+def as_state(facts: Sequence[Fact], rows: Array) -> dict[str, Any]:
+    """Rows of raw facts (options, facts) as the state of a request."""
+    state: dict[str, Any] = {}
+    options: dict[str, Any] = {}
+    for row in rows.tolist():
+        own = options[facts[NAME_COLUMN].categories[int(row[NAME_COLUMN])]] = {}
+        for fact, value in zip(facts, row, strict=True):
+            if fact.source != "name" and (fact.required or not math.isnan(value)):
+                (state if fact.source == "shared" else own)[fact.name] = _json_value(fact, value)
+    return {**state, "options": options}
+
+
+def _json_value(fact: Fact, value: float) -> Any:
+    if math.isnan(value):
+        return None
+    if fact.type == "number":
+        return int(value) if value.is_integer() else value
+    return bool(value) if fact.type == "boolean" else fact.categories[int(value)]

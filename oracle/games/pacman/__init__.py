@@ -1,0 +1,1 @@
+"""Pac-Man, as the benchmark grapeot/decision-pacman plays it, decision for decision."""

@@ -1,0 +1,52 @@
+"""What Pac-Man declares: its settings, facts and search."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from oracle.contract import Game, Setting, World
+from oracle.games.pacman.maze import BUNDLED, load_maze
+from oracle.games.pacman.schema import BOARD_SCHEMA, REQUEST_SCHEMA
+from oracle.games.pacman.state import SCRATCH, STATE, TICKS_PER_SECOND, TIMING, Clock
+from oracle.games.pacman.world import TOTALS, PacmanWorld
+from structured_policy import Schema
+
+
+class Pacman(Game):
+    name = "pacman"
+    compiled = True
+    rule_names = ("rule", "greedy")
+    recipes = tomllib.loads(Path(__file__).with_name("recipes.toml").read_text(encoding="utf-8"))
+    declared_settings = (
+        Setting("clock", "realtime", "whether the game runs on while the player thinks", ("realtime", "lockstep")),
+        Setting("max_seconds", 300.0, "the cap on a game's length", low=0.01, high=86_400),
+        Setting("latency_ms", 0.0, "how long each answer takes on the realtime clock", low=0, high=1999),
+        Setting("speed", 1.0, "the speed of every actor", low=0.05, high=4),
+        Setting("random_opening", 0.0, "seconds of random play before the player starts", low=0, high=86_400),
+        Setting("maze", "classic", f"a maze file, or one of: {', '.join(BUNDLED)}"),
+        Setting("facts", "request", "the real game's facts alone, or the whole board's too", ("request", "board")),
+        Setting("timing", "fixed", "varied draws speed, latency and opening from the seed", ("fixed", "varied")),
+    )
+    totals = TOTALS
+    horizon = 5 * TICKS_PER_SECOND
+    failure_cost = 100_000.0
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.schema = BOARD_SCHEMA if self.settings["facts"] == "board" else REQUEST_SCHEMA
+        self._maze = load_maze(self.settings["maze"])
+
+    def for_model(self, schema: Schema) -> Game:
+        board_only = {fact.name for fact in BOARD_SCHEMA.facts} - {fact.name for fact in REQUEST_SCHEMA.facts}
+        return self.changed(facts="board") if any(each.fact in board_only for each in schema.inputs) else self
+
+    def new_world(self) -> World:
+        settings, timing = self.settings, np.zeros(1, TIMING)
+        timing["speed"], timing["latency_ms"] = settings["speed"], settings["latency_ms"]
+        timing["opening_seconds"] = settings["random_opening"]
+        timing["last_tick"] = settings["max_seconds"] * TICKS_PER_SECOND
+        timing["clock"] = Clock[settings["clock"].upper()]
+        timing["varied"], timing["board_facts"] = settings["timing"] == "varied", settings["facts"] == "board"
+        return PacmanWorld(np.zeros(1, STATE), self._maze, np.zeros(1, SCRATCH), timing)  # type: ignore[return-value]

@@ -1,0 +1,79 @@
+"""Tiles and directions. A tile is numbered `y * COLUMNS + x`."""
+
+import math
+
+from oracle.compiled import inlined
+
+COLUMNS, ROWS = 28, 31
+TILES = COLUMNS * ROWS
+EPS = 1e-6
+
+UP, LEFT, DOWN, RIGHT = range(4)
+BACK = 4  # an option, though no direction
+NONE = -1
+OPTION_NAMES = ("up", "left", "down", "right", "back")
+
+TUNNEL_ROW = 14
+DOOR_X, DOOR_Y, HOUSE_Y = 13.5, 11.0, 14.0
+START_X, START_Y = 13.5, 23.0
+
+
+@inlined
+def step_x(direction: int) -> int:
+    return (direction & 1) * (direction - 2)
+
+
+@inlined
+def step_y(direction: int) -> int:
+    return (~direction & 1) * (direction - 1)
+
+
+@inlined
+def opposite(direction: int) -> int:
+    return direction ^ 2
+
+
+@inlined
+def nearest(value: float) -> int:
+    """Rounds halves up, as JavaScript does."""
+    return math.floor(value + 0.5)
+
+
+@inlined
+def round1(value: float) -> float:
+    return nearest(value * 10) / 10
+
+
+@inlined
+def tile_at(x: int, y: int) -> int:
+    """`x` may be one column outside the grid."""
+    return y * COLUMNS + (x + COLUMNS if x < 0 else x - COLUMNS if x >= COLUMNS else x)
+
+
+@inlined
+def in_tunnel(tile: int) -> bool:
+    x = tile - TUNNEL_ROW * COLUMNS
+    return 0 <= x < 6 or 21 < x < COLUMNS
+
+
+@inlined
+def has(exits: int, direction: int) -> bool:
+    """Whether a set of directions, one bit each, holds this one."""
+    return exits >> direction & 1 != 0
+
+
+@inlined
+def size(exits: int) -> int:
+    return (exits & 1) + (exits >> 1 & 1) + (exits >> 2 & 1) + (exits >> 3 & 1)
+
+
+@inlined
+def onward(exits: int, heading: int) -> int:
+    return exits & ~(1 << opposite(heading))
+
+
+@inlined
+def nth(exits: int, index: int) -> int:
+    for _ in range(index):
+        exits &= exits - 1
+    return size((exits & -exits) - 1)

@@ -1,0 +1,65 @@
+"""The records that hold a game in progress."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from oracle.games.pacman.tables import MAX_CORRIDOR, SLOTS
+
+TICKS_PER_SECOND = 30
+LIVES = 3
+GHOSTS = 4
+BLINKY, PINKY, INKY, CLYDE = range(GHOSTS)
+MAX_PLANS = 3
+
+
+class Ghost(IntEnum):
+    ACTIVE = 0
+    HOUSE = 1
+    LEAVING = 2
+    EATEN = 3
+    ENTERING = 4
+
+
+class Clock(IntEnum):
+    REALTIME = 0
+    LOCKSTEP = 1
+    JUNCTIONS = 2  # the five-second search's own: one question just before each junction
+
+
+def _record(floats: str = "", integers: str = "", *others: tuple[object, ...]) -> np.dtype[np.void]:
+    fields = [(name, np.float64) for name in floats.split()] + [(name, np.int64) for name in integers.split()]
+    return np.dtype([*fields, *others], align=True)  # type: ignore[arg-type]
+
+
+ACTOR = _record("x y", "heading state frightened")
+PLAN = _record("", "tile direction")
+
+# How a game is run. Each game has its own copy, since practice games draw theirs from the seed.
+TIMING = _record("speed latency_ms opening_seconds last_tick", "clock varied board_facts")
+
+STATE = _record(
+    "unit estimate_ms reach distance",
+    # The board, then the counters behind the totals, then the question that is waiting.
+    "rng level ticks deaths moving plan_count mode mode_timer fright_timer combo hunger eaten_this_life food_left "
+    "pellets score ghosts_eaten decisions reversals stale waited_ticks "
+    "junction exits decided branched_at deaths_at_branch",
+    ("timing", TIMING),
+    ("pacman", ACTOR),
+    ("ghosts", ACTOR, GHOSTS),
+    ("plans", PLAN, MAX_PLANS),
+    ("food", np.uint8, SLOTS),  # by slot: 0 where there is food, FAR elsewhere, so that OR masks a map
+)
+
+# Working memory for one question. Nothing in it outlives the question.
+SCRATCH = _record(
+    "",
+    "length",
+    ("path", np.uint16, 2 * MAX_CORRIDOR + 2),
+    ("ghost_steps", np.float64, GHOSTS),
+    ("ghost_coming", np.uint8, GHOSTS),
+    ("threat", np.uint8, SLOTS),
+    ("unvisited", np.uint8, SLOTS),
+    ("queue", np.uint16, SLOTS + 4),
+    ("leads", np.float32, SLOTS + 4),
+)

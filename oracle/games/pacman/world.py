@@ -1,0 +1,159 @@
+"""Pac-Man behind the game contract."""
+
+import math
+from typing import Any, NamedTuple
+
+from oracle import streams
+from oracle.compiled import jitable, method
+from oracle.games.pacman.board import describe_board
+from oracle.games.pacman.clocks import FIRST_ESTIMATE_MS, TILES_PER_SECOND, answer, is_over, run_to_question
+from oracle.games.pacman.engine import start_level
+from oracle.games.pacman.facts import describe, food_span, scan_food
+from oracle.games.pacman.greedy import UNSEEN, greedy
+from oracle.games.pacman.junction import option_count
+from oracle.games.pacman.movement import tile_of
+from oracle.games.pacman.state import TICKS_PER_SECOND, Clock
+from oracle.games.pacman.tables import FAR
+
+TOTALS = (
+    "pellets",
+    "score",
+    "deaths",
+    "ghosts_eaten",
+    "level",
+    "ticks",
+    "decisions",
+    "reversal_rate",
+    "stale_share",
+    "answer_age_ticks",
+)
+
+_BRANCH_MASK = 0x9E3779B1
+_OPENING_PURPOSE, _CLOCK_PURPOSE, _SPEED_PURPOSE, _LENGTH_PURPOSE = range(11, 15)
+_PELLETS_PER_STEP = 0.2  # what a step nearer to food is worth where a model's rollout ends
+
+
+class PacmanWorld(NamedTuple):
+    """Arrays of one record each. Holding the arrays keeps the records alive."""
+
+    state: Any
+    maze: Any
+    scratch: Any
+    timing: Any
+
+
+@jitable
+def _vary(timing: Any, seed: int) -> None:
+    """Draw a practice game's timing, so that a model cannot learn one opening by heart."""
+    speed = 0.85 + 0.3 * streams.uniform(streams.derive(seed, _SPEED_PURPOSE))
+    timing.speed *= speed
+    timing.last_tick /= speed
+    timing.opening_seconds = max(4 * streams.uniform(streams.derive(seed, _LENGTH_PURPOSE)) - 1, 0.0)
+    if timing.clock == Clock.REALTIME:
+        chance = streams.uniform(streams.derive(seed, _CLOCK_PURPOSE))
+        if chance < 0.05:
+            timing.clock = Clock.LOCKSTEP
+        elif chance < 0.35:
+            timing.latency_ms = 55.0 if chance < 0.1 else 10.0
+
+
+@method(PacmanWorld)
+def start(world: Any, seed: int) -> None:
+    state, maze, scratch = world.state[0], world.maze[0], world.scratch[0]
+    state.timing = world.timing[0]
+    if state.timing.varied:
+        _vary(state.timing, seed)
+    state.unit = TILES_PER_SECOND * state.timing.speed / TICKS_PER_SECOND
+    state.rng, state.estimate_ms = seed, FIRST_ESTIMATE_MS
+    state.level = state.ticks = state.deaths = state.pellets = state.score = state.ghosts_eaten = 0
+    start_level(state, maze)
+    run_to_question(state, maze, scratch)
+    stream = streams.derive(seed, _OPENING_PURPOSE)
+    while state.ticks < state.timing.opening_seconds * TICKS_PER_SECOND and not is_over(state):
+        stream = streams.advance(stream)
+        answer(state, maze, scratch, math.floor(streams.uniform(stream) * option_count(state)))
+    state.decisions = state.reversals = state.stale = state.waited_ticks = 0
+
+
+@method(PacmanWorld)
+def ended(world: Any) -> bool:
+    return is_over(world.state[0])
+
+
+@method(PacmanWorld)
+def ask(world: Any, facts: Any) -> int:
+    state = world.state[0]
+    count = describe(state, world.maze[0], world.scratch[0], facts)
+    if state.timing.board_facts:
+        describe_board(state, world.maze[0], world.scratch[0], facts)
+    return count
+
+
+@method(PacmanWorld)
+def play(world: Any, option: int) -> float:
+    """The five-second search counts points; all else counts pellets."""
+    state = world.state[0]
+    score, pellets = state.score, state.pellets
+    answer(state, world.maze[0], world.scratch[0], option)
+    return float(state.score - score if state.timing.clock == Clock.JUNCTIONS else state.pellets - pellets)
+
+
+@method(PacmanWorld)
+def rule(world: Any, facts: Any, count: int) -> int:
+    return greedy(facts, count)
+
+
+@method(PacmanWorld)
+def branch(world: Any, twin: Any, stream: int, horizon: int, by_rule: bool) -> None:
+    twin.state[0] = world.state[0]
+    state = twin.state[0]
+    state.rng ^= (_BRANCH_MASK * (2 * stream + 1)) & streams.MASK
+    state.branched_at, state.timing.last_tick = state.ticks, state.ticks + horizon
+    if by_rule:
+        state.timing.clock, state.timing.board_facts = Clock.JUNCTIONS, False
+    state.deaths_at_branch = state.deaths
+
+
+@jitable
+def _steps_to_food(state: Any, maze: Any) -> float:
+    tile = tile_of(state.pacman)
+    if state.food_left == 0:
+        return UNSEEN
+    least = FAR
+    for direction in range(4):
+        least = min(least, scan_food(maze.away[tile, direction], state.food, food_span(maze), 0)[0])
+    return float(least)
+
+
+@method(PacmanWorld)
+def outlook(world: Any) -> float:
+    state = world.state[0]
+    by_rule = state.timing.clock == Clock.JUNCTIONS
+    if state.deaths > state.deaths_at_branch:
+        return 10.0 * (state.ticks - state.branched_at) if by_rule else 0.0
+    return -_steps_to_food(state, world.maze[0]) * (1.0 if by_rule else _PELLETS_PER_STEP)
+
+
+@method(PacmanWorld)
+def time(world: Any) -> int:
+    return world.state[0].ticks
+
+
+@method(PacmanWorld)
+def failures(world: Any) -> int:
+    return world.state[0].deaths
+
+
+@method(PacmanWorld)
+def delay(world: Any, milliseconds: float) -> None:
+    world.state[0].timing.latency_ms = world.timing[0].latency_ms + milliseconds
+
+
+@method(PacmanWorld)
+def report(world: Any, totals: Any) -> None:
+    state = world.state[0]
+    counts = (state.pellets, state.score, state.deaths, state.ghosts_eaten, state.level, state.ticks, state.decisions)
+    for index, count in enumerate(counts):
+        totals[index] = count
+    for index, count in enumerate((state.reversals, state.stale, state.waited_ticks)):
+        totals[len(counts) + index] = count / max(state.decisions, 1)

@@ -1,0 +1,99 @@
+"""A numba type for 64 floats held in vector registers: one layer's outputs for one option.
+
+numba's own loops keep their sums in memory, which makes the network several times slower.
+LLVM splits these vectors into whatever registers the processor has.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, models, register_model
+
+WIDTH = 64
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+
+
+class LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+LANES = LanesType()
+
+
+@register_model(LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes_type: LanesType) -> None:
+        super().__init__(manager, lanes_type, _VECTOR)
+
+
+def _row_pointer(context: Any, builder: Any, matrix_type: Any, matrix: Any, row: Any) -> Any:
+    data = context.make_array(matrix_type)(context, builder, matrix).data
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
+
+
+def _indices(values: list[int]) -> Any:
+    return ir.Constant(ir.VectorType(ir.IntType(32), len(values)), values)
+
+
+@intrinsic
+def load(_typing: Any, matrix: Any, _row: Any) -> Any:
+    """A row of a contiguous float32 matrix of shape (rows, WIDTH)."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.load(_row_pointer(context, builder, matrix, *arguments), align=4, typ=_VECTOR)
+
+    return LANES(matrix, types.intp), generate
+
+
+@intrinsic
+def store(_typing: Any, matrix: Any, _row: Any, _lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _row_pointer(context, builder, matrix, *arguments[:2]), align=4)
+
+    return types.void(matrix, types.intp, LANES), generate
+
+
+@intrinsic
+def spread(_typing: Any, _value: Any) -> Any:
+    """One value in every lane."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        blank = ir.Constant(_VECTOR, ir.Undefined)
+        first = builder.insert_element(blank, arguments[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, blank, _indices([0] * WIDTH))
+
+    return LANES(types.float32), generate
+
+
+@intrinsic
+def multiply_add(_typing: Any, _left: Any, _right: Any, _addend: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        signature = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
+        return builder.call(cgutils.get_or_insert_function(builder.module, signature, "llvm.fmuladd.v64f32"), arguments)
+
+    return LANES(LANES, LANES, LANES), generate
+
+
+@intrinsic
+def maximum(_typing: Any, _left: Any, _right: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+
+    return LANES(LANES, LANES), generate
+
+
+@intrinsic
+def total(_typing: Any, _lanes: Any) -> Any:
+    """The sum of the lanes, always added in the same order."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        vector, width = arguments[0], WIDTH
+        while width > 1:
+            width //= 2
+            halves = [_indices(list(range(start, start + width))) for start in (0, width)]
+            vector = builder.fadd(*(builder.shuffle_vector(vector, vector, half) for half in halves))
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return types.float32(LANES), generate

@@ -1,0 +1,51 @@
+"""The one search: value each option by playing on from it in copies of the game."""
+
+from typing import NamedTuple
+
+from oracle.compiled import jitable
+from oracle.contract import Array, World
+from oracle.players import Kind, Player, react
+
+
+class Search(NamedTuple):
+    twin: World
+    player: Player  # plays the rollouts
+    horizon: int
+    failure_cost: float
+    discount: float  # for each unit of the game's time
+    rollouts: int
+    facts: Array  # (options, facts): working memory for the twin's questions
+    values: Array  # (options,): the result
+
+
+@jitable
+def _rollout(world: World, search: Search, option: int, stream: int) -> float:
+    twin = search.twin
+    world.branch(twin, stream, search.horizon, search.player.kind == Kind.RULE)
+    failures, then = twin.failures(), twin.time()
+    value, weight = 0.0, 1.0
+    while True:
+        value += weight * twin.play(option)
+        if search.discount < 1.0:
+            now = twin.time()
+            weight *= search.discount ** (now - then)
+            then = now
+        if twin.failures() > failures:
+            return value + weight * (twin.outlook() - search.failure_cost)
+        if twin.ended():
+            return value + weight * twin.outlook()
+        option = react(search.player, twin, search.facts, twin.ask(search.facts))
+
+
+@jitable
+def value_options(world: World, search: Search, count: int) -> int:
+    """Fill `search.values` and return the best row. All options meet the same random draws."""
+    best = 0
+    for option in range(count):
+        total = 0.0
+        for stream in range(search.rollouts):
+            total += _rollout(world, search, option, stream)
+        search.values[option] = total / search.rollouts
+        if search.values[option] > search.values[best]:
+            best = option
+    return best

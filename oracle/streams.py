@@ -1,0 +1,31 @@
+"""Small random streams that give the same numbers compiled and interpreted."""
+
+from oracle.compiled import inlined
+
+MASK = 0xFFFFFFFF
+MAX_SEED = MASK
+
+
+@inlined
+def advance(state: int) -> int:
+    """The next state of a mulberry32 generator."""
+    return (state + 0x6D2B79F5) & MASK
+
+
+@inlined
+def bits(state: int) -> int:
+    """The 32 random bits of a mulberry32 state."""
+    mixed = ((state ^ state >> 15) * (state | 1)) & MASK
+    mixed ^= (mixed + (mixed ^ mixed >> 7) * (mixed | 61)) & MASK
+    return mixed ^ mixed >> 14
+
+
+@inlined
+def uniform(state: int) -> float:
+    return bits(state) / 4294967296.0
+
+
+@inlined
+def derive(seed: int, purpose: int) -> int:
+    """A state unrelated to `seed`, and to those derived for other purposes."""
+    return bits((bits(advance(seed)) + purpose * 0x9E3779B1) & MASK)

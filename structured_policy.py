@@ -1,0 +1,830 @@
+"""The structured-policy runtime: check a request, score its options, load and save models.
+
+This file stands alone: copy it into any project that has NumPy and safetensors.
+huggingface_hub is imported only when a model on the hub is named.
+
+Licensed under the Apache License, Version 2.0.
+"""
+
+from __future__ import annotations
+
+import io
+import json
+import math
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import safetensors.numpy
+
+if TYPE_CHECKING:
+    import argparse
+
+    from numpy.typing import NDArray
+
+    Floats = NDArray[np.floating[Any]]
+
+__all__ = ["Decision", "ModelError", "Policy", "PolicyError", "RequestError"]
+__version__ = "0.1.0"
+
+# Publishing writes the repository's id here, so a downloaded copy finds its own weights.
+DEFAULT_MODEL = "pacman"
+
+MODEL_TYPE = "structured-policy"
+FORMAT_VERSION = 1
+CONFIG_FILE = "config.json"
+WEIGHTS_FILE = "model.safetensors"
+COMPANION_FILES = ("README.md", "scores.json", "example.json")
+
+MAX_REQUEST_BYTES = 1 << 20
+MAX_OPTIONS = 4096
+MAX_DEPTH = 32
+MAX_MODEL_FILE_BYTES = 64 << 20
+
+
+class PolicyError(ValueError):
+    """Bad input. The message names the place and the mend."""
+
+
+class RequestError(PolicyError):
+    """A request that the model cannot answer."""
+
+
+class ModelError(PolicyError):
+    """A model that cannot be found, read or stored."""
+
+
+def fold(name: str) -> str:
+    """The spelling under which names are compared."""
+    return name.strip().casefold()
+
+
+def shown(value: object) -> str:
+    """A user's value, short and on one line, for a message."""
+    import reprlib
+
+    return reprlib.repr(value)
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The mend for an unknown name: the nearest known one, or else the list."""
+    from difflib import get_close_matches
+
+    spelling = {fold(each): each for each in known}
+    if nearest := get_close_matches(fold(name)[:200], spelling, n=1):
+        return f"did you mean {spelling[nearest[0]]!r}?"
+    listed = ", ".join(list(spelling.values())[:20]) + (", ..." if len(spelling) > 20 else "")
+    return f"expected one of: {listed}" if spelling else "none is expected here"
+
+
+# The fact schema
+
+
+class Fact(NamedTuple):
+    """One raw fact. In arrays it is a float: NaN if absent, 0 or 1, or a category's index."""
+
+    name: str
+    source: str = "option"  # "shared", "option", or "name" for the option's own name
+    type: str = "number"  # "number", "boolean" or "category"
+    required: bool = True  # whether the key must be there
+    nullable: bool = False  # whether a required key may hold null
+    minimum: float | None = None
+    categories: tuple[str, ...] = ()
+
+
+class Input(NamedTuple):
+    """One network input: `(transform(clip(fact, low, high)) - center) / scale`, or `absent`."""
+
+    name: str
+    fact: str
+    low: float = 0.0
+    high: float = 1.0
+    center: float = 0.0
+    scale: float = 1.0
+    absent: float = 0.0
+    transform: str = "linear"  # "linear", "asinh", or "equals": 1 for `category`, else 0
+    category: str | None = None
+
+
+class Scaling(NamedTuple):
+    """A schema's inputs as arrays of shape (inputs,), for every form of the forward pass."""
+
+    column: NDArray[np.int64]
+    low: Floats
+    high: Floats
+    gain: Floats
+    offset: Floats
+    absent: Floats
+    asinh: NDArray[np.bool_]
+    equals: Floats  # the category's index; NaN for other inputs
+
+
+class Question(NamedTuple):
+    """A checked request: its legal options in alphabetical order, and a row of facts for each."""
+
+    names: list[str]
+    rows: list[list[float]]
+
+
+class _FactGroup:
+    """Reads the facts of one source out of a request's object."""
+
+    def __init__(self, facts: Sequence[Fact], source: str, ignored: Iterable[str]) -> None:
+        self.slots = {
+            fold(fact.name): (column, fact, {fold(c): float(i) for i, c in enumerate(fact.categories)})
+            for column, fact in enumerate(facts)
+            if fact.source == source
+        }
+        self.required = [(column, fact) for column, fact, _ in self.slots.values() if fact.required]
+        self.ignored = {fold(name) for name in ignored}
+
+    def read(self, given: Mapping[Any, Any], row: list[Any], place: str) -> None:
+        """Fill `row`, in which None marks a fact not yet seen."""
+        self._read(given, row, place, "", 0)
+        for column, fact in self.required:
+            if row[column] is None:
+                hint = " (null if there is none)" if fact.nullable else ""
+                raise RequestError(f"{place}: the fact {fact.name!r} is missing; add it{hint}")
+
+    def _read(self, given: Mapping[Any, Any], row: list[Any], place: str, prefix: str, depth: int) -> None:
+        for key, value in given.items():
+            slot = None if prefix else self.slots.get(key)
+            if slot is None:
+                key = f"{prefix}{key}"
+                slot = self.slots.get(fold(key))
+            if slot is None:
+                self._read_other(key, value, row, place, depth)
+                continue
+            column, fact, categories = slot
+            if row[column] is not None:
+                raise RequestError(f"{place}: the fact {fact.name!r} is given twice; keep one")
+            try:
+                row[column] = _fact_value(fact, categories, value)
+            except RequestError as error:
+                raise RequestError(f"{place}.{key}: {error}") from None
+
+    def _read_other(self, key: str, value: object, row: list[Any], place: str, depth: int) -> None:
+        """A key that is no fact itself: an ignored field, or one that nests facts under dotted names."""
+        if fold(key) in self.ignored:
+            return
+        inner = fold(key) + "."
+        if any(name.startswith(inner) for name in (*self.slots, *self.ignored)) and depth < MAX_DEPTH:
+            if isinstance(value, list):
+                value = dict(enumerate(value))
+            if value is None or isinstance(value, Mapping):
+                self._read(value or {}, row, place, key + ".", depth + 1)
+                return
+        known = [fact.name for _, fact, _ in self.slots.values()]
+        raise RequestError(f"{place}: unknown fact {shown(key)}; {suggest(key, known)}")
+
+
+def _fact_value(fact: Fact, categories: Mapping[str, float], value: Any) -> float:
+    if value is None:
+        if fact.required and not fact.nullable:
+            raise RequestError(f"expected a {fact.type}, got null")
+        return math.nan
+    if fact.type == "number":
+        if type(value) is bool or not isinstance(value, (float, int, np.floating, np.integer)):
+            raise RequestError(f"expected a number, got {shown(value)}")
+        number = math.inf if isinstance(value, int) and value.bit_length() > 1023 else float(value)
+        if not math.isfinite(number):
+            raise RequestError(f"expected a finite number, got {number}")
+        if fact.minimum is not None and number < fact.minimum:
+            raise RequestError(f"expected {fact.minimum:g} or more, got {number:g}")
+        return number
+    if fact.type == "boolean":
+        if not isinstance(value, (bool, np.bool_)):
+            raise RequestError(f"expected true or false, got {shown(value)}")
+        return float(value)
+    if not isinstance(value, (str, int)):
+        raise RequestError(f"expected the name of a category, got {shown(value)}")
+    if (index := categories.get(fold(str(value)))) is None:
+        raise RequestError(f"unknown category {shown(value)}; {suggest(str(value), fact.categories)}")
+    return index
+
+
+def as_object(value: Any, place: str) -> Mapping[Any, Any]:
+    if type(value) is not dict and not isinstance(value, Mapping):
+        raise RequestError(f"{place}: expected an object, got {shown(value)}")
+    return value
+
+
+def key_of(given: Mapping[Any, Any], name: str) -> str | None:
+    """The key that spells `name` in any letter case."""
+    found = [key for key in given if key == name or (isinstance(key, str) and fold(key) == name)]
+    if len(found) > 1:
+        raise RequestError(f"{name!r} is given twice; keep one")
+    return found[0] if found else None
+
+
+def field(given: Mapping[Any, Any], name: str) -> Any:
+    key = key_of(given, name)
+    return None if key is None else given[key]
+
+
+def _option_names(names: Any, place: str) -> dict[str, str]:
+    """Folded name to given spelling."""
+    if len(names) > MAX_OPTIONS:
+        raise RequestError(f"{place}: {len(names):,} options are past the limit of {MAX_OPTIONS:,}")
+    spelling: dict[str, str] = {}
+    for name in names:
+        if not isinstance(name, str) or not (key := fold(name)):
+            raise RequestError(f"{place}: an option's name must be text, got {shown(name)}")
+        if key in spelling:
+            raise RequestError(f"{place}: the option {shown(name)} is repeated; keep one")
+        spelling[key] = name
+    return spelling
+
+
+def criteria(request: Mapping[Any, Any], question: str | None = None) -> dict[str, str] | None:
+    """The legal options that the request's questions name, if they name any."""
+    questions = field(request, "questions")
+    if questions is None:
+        return None
+    legal = None
+    for name, asked in as_object(questions, "questions").items():
+        if question is not None and name != question:
+            continue
+        place = f"questions.{name}"
+        names = field(as_object(asked, place), "criteria")
+        if names is None:
+            continue
+        place += ".criteria"
+        found = _option_names(names if isinstance(names, list) else as_object(names, place), place)
+        if not found:
+            raise RequestError(f"{place}: there are no options; name at least one")
+        if legal is not None and legal.keys() != found.keys():
+            raise RequestError("questions: they name different options; send one question a request")
+        legal = found
+    return legal
+
+
+class RequestParts(NamedTuple):
+    shared: Mapping[Any, Any]
+    options: dict[str, tuple[str, Any]]  # folded name to (spelling, facts), for legal options
+    place: str
+
+
+def split_request(request: Any, question: str | None = None) -> RequestParts:
+    """Take a whole request or a bare state apart."""
+    request = as_object(request, "request")
+    state_key = key_of(request, "state")
+    if state_key is None or key_of(request, "options") and not isinstance(request[state_key], (Mapping, str)):
+        state_key = None
+    elif isinstance(request[state_key], str):
+        if key_of(request, "options") is None or key_of(request, "questions"):
+            raise RequestError("state: free text is not a fact; send an object of numbers, booleans and categories")
+        state_key = None  # a bare state with a fact that is itself called "state"
+    shared = dict(request if state_key is None else as_object(request[state_key], "state"))
+    legal = criteria(request, question)
+    if state_key is None and legal is not None:
+        del shared[key_of(shared, "questions")]
+    options_key = key_of(shared, "options")
+    given = {} if options_key is None else as_object(shared.pop(options_key), "state.options")
+    options = {key: (name, given[name]) for key, name in _option_names(given, "state.options").items()}
+    if legal is not None:
+        for key, name in legal.items():
+            if options and key not in options:
+                raise RequestError(f"state.options: no facts for the legal option {shown(name)}; add them")
+        options = {key: options.get(key, (name, None)) for key, name in legal.items()}
+    if not options:
+        raise RequestError('state: there are no options; add "options": {name: {facts}}')
+    return RequestParts(shared, options, "state")
+
+
+class Schema:
+    """The facts that a model reads, and how they become its inputs."""
+
+    def __init__(self, facts: Iterable[Fact], inputs: Iterable[Input], ignored: Iterable[str] = ()) -> None:
+        self.facts, self.inputs, self.ignored = tuple(facts), tuple(inputs), tuple(ignored)
+        self._check()
+        self._shared = _FactGroup(self.facts, "shared", self.ignored)
+        self._option = _FactGroup(self.facts, "option", self.ignored)
+        self._name = next(iter(_FactGroup(self.facts, "name", ()).slots.values()), None)
+        self.scaling = self.scaling_for(self.facts)
+        self._has_asinh = bool(self.scaling.asinh.any())
+        self._is_equals = ~np.isnan(self.scaling.equals)
+
+    def _check(self) -> None:
+        by_name = {fact.name: fact for fact in self.facts}
+        if len({fold(name) for name in by_name}) < len(self.facts) or not self.inputs:
+            raise ModelError("a schema needs inputs, and facts with distinct names")
+        for fact in self.facts:
+            known = fact.source in ("shared", "option", "name") and fact.type in ("number", "boolean", "category")
+            if not known or not math.isfinite(fact.minimum or 0):
+                raise ModelError(f"the fact {fact.name!r} has an unknown source or type, or a bad minimum")
+        for each in self.inputs:
+            numbers = (each.low, each.high, each.center, each.scale, each.absent)
+            if not all(map(math.isfinite, numbers)) or each.scale == 0 or each.low > each.high:
+                raise ModelError(f"the input {each.name!r} needs finite numbers, low <= high and a scale other than 0")
+            if each.fact not in by_name or each.transform not in ("linear", "asinh", "equals"):
+                raise ModelError(f"the input {each.name!r} has an unknown fact or transform")
+            if each.transform == "equals" and each.category not in by_name[each.fact].categories:
+                raise ModelError(f"the input {each.name!r} has an unknown category")
+
+    def scaling_for(self, facts: Sequence[Fact]) -> Scaling:
+        """The scaling for arrays whose columns are `facts`, as a game or a data set lays them out."""
+        column_of = {fold(fact.name): column for column, fact in enumerate(facts)}
+        rows = []
+        for each in self.inputs:
+            if (column := column_of.get(fold(each.fact))) is None:
+                given = ", ".join(fact.name for fact in facts)
+                raise ModelError(f"the model reads the fact {each.fact!r}, which is not among: {given}")
+            equals = math.nan
+            if each.transform == "equals":
+                categories = [fold(name) for name in facts[column].categories]
+                wanted = fold(each.category or "")
+                equals = categories.index(wanted) if wanted in categories else -1
+            gain, offset = 1 / each.scale, 0.0 - each.center / each.scale
+            numbers = map(float, (each.low, each.high, gain, offset, each.absent))
+            rows.append((column, *numbers, each.transform == "asinh", float(equals)))
+        return Scaling(*map(np.array, zip(*rows, strict=True)))
+
+    def scale(self, facts: Floats, scaling: Scaling | None = None) -> NDArray[np.float32]:
+        """Raw facts (..., facts) to inputs (..., inputs)."""
+        scaling = scaling or self.scaling
+        raw = facts.take(scaling.column, axis=-1)
+        values = np.minimum(np.maximum(raw, scaling.low), scaling.high)
+        if self._has_asinh:
+            np.arcsinh(values, out=values, where=scaling.asinh)
+        np.copyto(values, raw == scaling.equals, where=self._is_equals)
+        values *= scaling.gain
+        values += scaling.offset
+        np.copyto(values, scaling.absent, where=np.isnan(raw))
+        return values.astype(np.float32)
+
+    def read(self, request: Any, question: str | None = None) -> Question:
+        """Check a request, or a bare state, and turn it into rows of raw facts."""
+        shared, options, place = split_request(request, question)
+        template: list[Any] = [None] * len(self.facts)
+        self._shared.read(shared, template, place)
+        names, rows = [], []
+        for key in sorted(options):
+            name, given = options[key]
+            row = template.copy()
+            if self._name is not None:
+                column, fact, known = self._name
+                if (index := known.get(key)) is None:
+                    mend = suggest(name, fact.categories)
+                    raise RequestError(f"{place}.options: unknown option {shown(name)}; {mend}")
+                row[column], name = index, fact.categories[int(index)]
+            where = f"{place}.options.{name}"
+            self._option.read({} if given is None else as_object(given, where), row, where)
+            names.append(name)
+            rows.append([math.nan if value is None else value for value in row])
+        return Question(names, rows)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "facts": [fact._asdict() for fact in self.facts],
+            "inputs": [each._asdict() for each in self.inputs],
+            "ignored": list(self.ignored),
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Schema:
+        facts = [Fact(**{**fact, "categories": tuple(fact["categories"])}) for fact in stored["facts"]]
+        return cls(facts, [Input(**each) for each in stored["inputs"]], stored["ignored"])
+
+
+# The model
+
+
+class Decision(NamedTuple):
+    choice: str
+    probabilities: dict[str, float]
+
+
+def tensor_shapes(inputs: int, hidden: int) -> dict[str, tuple[int, ...]]:
+    """Every tensor of the network; weights are (out, in), as in torch."""
+    layers = {
+        "embed": (hidden, inputs),
+        "encode": (hidden, hidden),
+        "compare": (hidden, 3 * hidden),  # reads the option, then the mean, then the maximum
+        "score": (1, hidden),
+    }
+    return {
+        f"{name}.{part}": shape if part == "weight" else shape[:1]
+        for name, shape in layers.items()
+        for part in ("weight", "bias")
+    }
+
+
+class Policy:
+    """Scores the legal options of a decision with one small network that they all share."""
+
+    def __init__(
+        self,
+        schema: Schema,
+        weights: Mapping[str, Floats],
+        about: Mapping[str, Any] | None = None,
+        companions: Mapping[str, bytes] | None = None,
+    ) -> None:
+        """`about` is free-form JSON kept in the config; `companions` are the files kept beside it."""
+        self.schema, self.about, self.companions = schema, dict(about or {}), dict(companions or {})
+        self.hidden = int(np.size(weights.get("embed.bias", ())))
+        shapes = tensor_shapes(len(schema.inputs), self.hidden)
+        if odd := sorted(shapes.keys() ^ weights.keys()):
+            raise ModelError(f"the tensor {odd[0]!r} is {'missing' if odd[0] in shapes else 'unexpected'}")
+        # safetensors scrambles arrays that are not in C order.
+        self.weights = {name: np.array(weights[name], dtype=np.float32, order="C") for name in shapes}
+        for name, tensor in self.weights.items():
+            if tensor.shape != shapes[name]:
+                raise ModelError(f"the tensor {name!r} has shape {tensor.shape}, but the config needs {shapes[name]}")
+            if not np.isfinite(tensor).all():
+                raise ModelError(f"the tensor {name!r} holds NaN or infinity")
+            tensor.flags.writeable = False
+        matrices = {name: tensor.T.copy() for name, tensor in self.weights.items()}
+        self._embed, self._encode = matrices["embed.weight"], matrices["encode.weight"]
+        self._own, self._pooled = np.split(matrices["compare.weight"], [self.hidden])
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(tensor.size for tensor in self.weights.values())
+
+    def forward(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The bare network: inputs (..., options, inputs) to scores (..., options)."""
+        weights = self.weights
+        encoded = _rectify(_rectify(inputs @ self._embed, weights["embed.bias"]) @ self._encode, weights["encode.bias"])
+        mean = np.add.reduce(encoded, axis=-2, keepdims=True) / inputs.shape[-2]
+        pooled = np.concatenate((mean, np.maximum.reduce(encoded, axis=-2, keepdims=True)), axis=-1)
+        compared = _rectify(encoded @ self._own, pooled @ self._pooled + weights["compare.bias"])
+        return compared @ weights["score.weight"][0] + weights["score.bias"]
+
+    def decide(self, request: Any, *, temperature: float | None = None, rng: Any = None) -> Decision:
+        """Choose the best option, or sample one when a `temperature` or an `rng` is given.
+
+        `rng` is a seed, a NumPy Generator or a `random.Random`.
+        """
+        return self.answer([self.schema.read(request)], temperature=temperature, rng=rng)[0]
+
+    def decide_many(
+        self, requests: Iterable[Any], *, temperature: float | None = None, rng: Any = None
+    ) -> list[Decision]:
+        """`decide` for each request, with the same results, in less time."""
+        if isinstance(requests, (Mapping, str, bytes)):
+            raise RequestError("decide_many takes a list of requests; for one request, call decide")
+        rng = _sampler(temperature, rng)
+        decisions: list[Decision] = []
+        batch: list[Question] = []
+        rows = 0
+        for number, request in enumerate(requests):
+            with located(f"requests[{number}]"):
+                batch.append(self.schema.read(request))
+            rows += len(batch[-1].rows)
+            if rows >= 1024:
+                decisions += self.answer(batch, temperature=temperature, rng=rng)
+                batch, rows = [], 0
+        return decisions + self.answer(batch, temperature=temperature, rng=rng)
+
+    def answer(
+        self, questions: Sequence[Question], *, temperature: float | None = None, rng: Any = None
+    ) -> list[Decision]:
+        """Decide questions that `schema.read` has checked."""
+        rng = _sampler(temperature, rng)
+        # Stacks of one width get one matrix product a question, so its neighbours cannot change its bits.
+        by_width: dict[int, list[int]] = {}
+        for number, question in enumerate(questions):
+            by_width.setdefault(len(question.names), []).append(number)
+        scores: list[list[float]] = [[]] * len(questions)
+        for numbers in by_width.values():
+            inputs = self.schema.scale(np.array([questions[number].rows for number in numbers]))
+            keys = inputs.view(f"V{inputs.shape[-1] * inputs.itemsize}")[..., 0].tolist()
+            for number, row_keys, row_scores in zip(numbers, keys, self.forward(inputs).tolist(), strict=True):
+                # BLAS may round equal rows differently; equal inputs must tie exactly.
+                first: dict[bytes, float] = {}
+                scores[number] = list(map(first.setdefault, row_keys, row_scores))
+        return [_decision(q.names, s, temperature or 1.0, rng) for q, s in zip(questions, scores, strict=True)]
+
+    @classmethod
+    def from_pretrained(cls, name: str | os.PathLike[str], *, revision: str | None = None) -> Policy:
+        """Load a folder, else a bundled model, else "owner/name" from the hub."""
+        folder = find_model(name, revision)
+        with located(str(name), ModelError):
+            config, schema = _read_config(folder)
+            companions = {each: _read_file(folder, each) for each in COMPANION_FILES if (folder / each).is_file()}
+            policy = cls(schema, _read_weights(folder), config.get("about"), companions)
+            if config.get("layers") != policy._layers():
+                raise ModelError(f"{CONFIG_FILE} gives other layer sizes than {WEIGHTS_FILE} holds")
+        return policy
+
+    def _layers(self) -> dict[str, int]:
+        return {"inputs": len(self.schema.inputs), "hidden": self.hidden}
+
+    def files(self) -> dict[str, bytes]:
+        """The model's folder, as file name to content."""
+        config = {
+            "model_type": MODEL_TYPE,
+            "format_version": FORMAT_VERSION,
+            "layers": self._layers(),
+            "schema": self.schema.to_json(),
+            "about": self.about,
+        }
+        return {
+            "README.md": _PLAIN_CARD.encode(),
+            **self.companions,
+            CONFIG_FILE: (json.dumps(config, indent=1, allow_nan=False) + "\n").encode(),
+            # No metadata: safetensors orders it at random, which would change the file's hash.
+            WEIGHTS_FILE: safetensors.numpy.save(self.weights),
+        }
+
+    def save_pretrained(self, folder: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write the model's folder. Files that are already there are replaced only with `force`."""
+        write_files(Path(folder), self.files(), force=force)
+
+
+_PLAIN_CARD = """---
+library_name: structured-policy
+---
+
+# A structured-policy model
+
+Load it with `structured_policy.Policy.from_pretrained`. `config.json` lists the facts that it reads.
+"""
+
+
+def _rectify(values: NDArray[np.float32], bias: NDArray[np.float32]) -> NDArray[np.float32]:
+    values += bias
+    return np.maximum(values, 0, out=values)
+
+
+def _sampler(temperature: float | None, rng: Any) -> Any:
+    """The generator to sample with, or None to take the best option."""
+    if temperature is None and rng is None:
+        return None
+    if temperature is not None and not (isinstance(temperature, (int, float)) and 0 <= temperature < math.inf):
+        raise PolicyError(f"temperature must be a finite number, 0 or more; got {shown(temperature)}")
+    if temperature == 0:
+        return None
+    return rng if hasattr(rng, "random") else np.random.default_rng(rng)
+
+
+def _decision(names: list[str], scores: list[float], temperature: float, rng: Any) -> Decision:
+    best = max(scores)
+    odds = [math.exp((score - best) / temperature) for score in scores]
+    total = sum(odds)
+    if not math.isfinite(total):
+        raise ModelError("the model's scores overflow; its weights are damaged")
+    chosen = scores.index(best)
+    if rng is not None:
+        left = rng.random() * total
+        for index, each in enumerate(odds):
+            left -= each
+            if left < 0:
+                chosen = index
+                break
+    return Decision(names[chosen], {name: each / total for name, each in zip(names, odds, strict=True)})
+
+
+class located:  # noqa: N801 (used like a function)
+    """Put `place` in front of the message of any error of this kind raised inside."""
+
+    def __init__(self, place: str, kind: type[PolicyError] = PolicyError) -> None:
+        self.place, self.kind = place, kind
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, self.kind):
+            raise type(error)(f"{self.place}: {error}") from None
+
+
+# Model files
+
+
+def bundled_models() -> dict[str, Path]:
+    here = Path(__file__).resolve().parent
+    root = here / "structured_policy_models"
+    if not root.is_dir():
+        root = here / "models"  # a checkout
+    return {config.parent.name: config.parent for config in sorted(root.glob(f"*/{CONFIG_FILE}"))}
+
+
+def find_model(name: str | os.PathLike[str], revision: str | None = None) -> Path:
+    path = Path(name).expanduser()
+    if os.fspath(name) and path.is_dir():
+        folder = path
+    elif isinstance(name, str) and fold(name) in bundled_models():
+        folder = bundled_models()[fold(name)]
+    elif path.is_file():
+        raise ModelError(f"{name}: this is a file; name the folder that holds {CONFIG_FILE} and {WEIGHTS_FILE}")
+    elif isinstance(name, str) and re.fullmatch(r"[^/\\.~]+", name):
+        raise ModelError(f"{name}: no such folder or bundled model; {suggest(name, bundled_models())}")
+    else:
+        raise ModelError(f"{name}: no such folder; check the path")
+    if revision is not None:
+        raise ModelError(f"{name}: this model is on disk, so it has no revision {shown(revision)}")
+    return folder
+
+
+def _read_file(folder: Path, name: str) -> bytes:
+    try:
+        with open(folder / name, "rb") as file:
+            content = file.read(MAX_MODEL_FILE_BYTES + 1)
+    except OSError as error:
+        raise ModelError(f"cannot read {name} ({error.strerror}); is this a structured-policy model?") from None
+    if len(content) > MAX_MODEL_FILE_BYTES:
+        raise ModelError(f"{name} is past the limit of {MAX_MODEL_FILE_BYTES >> 20} MB")
+    return content
+
+
+def _read_config(folder: Path) -> tuple[dict[str, Any], Schema]:
+    content = _read_file(folder, CONFIG_FILE)
+    try:
+        config = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise ModelError(f"{CONFIG_FILE} is not valid JSON ({error}); fetch the model again") from None
+    if not isinstance(config, dict) or config.get("model_type") != MODEL_TYPE:
+        raise ModelError("this is some other kind of model, not a structured-policy one")
+    version = config.get("format_version")
+    if type(version) is int and version > FORMAT_VERSION:
+        raise ModelError(f"its format version {version} is newer than {FORMAT_VERSION}; upgrade structured-policy")
+    try:
+        if version != FORMAT_VERSION or not isinstance(config.get("about", {}), dict):
+            raise ValueError("bad format_version or about")
+        return config, Schema.from_json(config["schema"])
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
+        raise ModelError(f"{CONFIG_FILE} is damaged ({error}); fetch the model again") from None
+
+
+def _read_weights(folder: Path) -> dict[str, Any]:
+    content = _read_file(folder, WEIGHTS_FILE)
+    if content.startswith(b"version https://git-lfs"):
+        raise ModelError(f"{WEIGHTS_FILE} is a Git LFS pointer, not the weights; run 'git lfs pull'")
+    try:
+        weights = safetensors.numpy.load(content)
+    except (safetensors.SafetensorError, KeyError, TypeError) as error:
+        raise ModelError(f"{WEIGHTS_FILE} is truncated or damaged ({error}); fetch the model again") from None
+    for name, tensor in weights.items():
+        if tensor.dtype != np.float32:
+            raise ModelError(f"the tensor {name!r} is {tensor.dtype}, but must be float32")
+    return weights
+
+
+@contextmanager
+def staged(target: Path) -> Iterator[Path]:
+    """A path beside `target` to write to. It takes the target's place only if the block succeeds."""
+    import tempfile
+
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as scratch:
+        draft = Path(scratch, target.name)
+        yield draft
+        draft.replace(target)
+
+
+def write_files(folder: Path, files: Mapping[str, bytes], *, force: bool = False) -> None:
+    """Write all of `files` or none of them, and leave the folder's other files alone."""
+    from contextlib import ExitStack
+
+    if not force and (taken := [name for name in files if (folder / name).exists()]):
+        raise ModelError(f"{folder / taken[0]} already exists; choose another folder or pass force=True")
+    with ExitStack() as stack:
+        if folder.exists():
+            drafts = {name: stack.enter_context(staged(folder / name)) for name in files}
+        else:
+            draft_folder = stack.enter_context(staged(folder))
+            drafts = {name: draft_folder / name for name in files}
+        for name, draft in drafts.items():
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(files[name])
+
+
+# Requests as JSON, and the predict command
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result = dict(pairs)
+    if len(result) < len(pairs):
+        from collections import Counter
+
+        [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
+        raise RequestError(f"the name {shown(name)} is repeated within one object; keep one")
+    return result
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys)
+
+
+class _NotJsonError(RequestError):
+    pass
+
+
+def parse_json(text: str) -> Any:
+    """One request's JSON, within the limits of size and nesting."""
+    if len(text) > MAX_REQUEST_BYTES // 4 and len(text.encode(errors="replace")) > MAX_REQUEST_BYTES:
+        raise RequestError("the request is past the limit of 1 MB")
+    too_deep = f"the request is nested past the limit of {MAX_DEPTH} levels"
+    try:
+        parsed = _DECODER.decode(text)
+    except RecursionError:
+        raise RequestError(too_deep) from None
+    except json.JSONDecodeError as error:
+        line = f"line {error.lineno}, " if "\n" in text.strip() else ""
+        raise _NotJsonError(f"not valid JSON at {line}column {error.colno}: {error.msg}") from None
+    except RequestError:
+        raise
+    except ValueError:
+        raise RequestError("a number has too many digits") from None
+    if text.count("{") + text.count("[") > MAX_DEPTH:
+        level = [parsed]
+        for _ in range(MAX_DEPTH):
+            inner = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, (dict, list)))
+            level = [each for values in inner for each in values if isinstance(each, (dict, list))]
+        if level:
+            raise RequestError(too_deep)
+    return parsed
+
+
+def read_json_lines(path: str | os.PathLike[str]) -> Iterator[tuple[str, Any]]:
+    """Each (place, value) of a JSON Lines file, or the one value of a JSON file. "-" is standard input."""
+    name = "standard input" if path == "-" else os.fspath(path)
+    with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as binary:
+        encoding = json.detect_encoding(binary.peek(4)[:4])
+        text = io.TextIOWrapper(binary, encoding)
+        may_be_one_document = not name.lower().endswith((".jsonl", ".ndjson"))
+        try:
+            for number, line in enumerate(iter(lambda: text.readline(MAX_REQUEST_BYTES + 2), ""), 1):
+                if line.isspace():
+                    continue
+                place = f"{name}, line {number}"
+                try:
+                    with located(place):
+                        value = parse_json(line.rstrip("\n"))
+                except _NotJsonError:
+                    if not may_be_one_document:
+                        raise
+                    with located(place := name):
+                        value = parse_json("\n" * (number - 1) + line + text.read(MAX_REQUEST_BYTES + 1))
+                may_be_one_document = False
+                yield place, value
+        except UnicodeError:
+            raise RequestError(f"{name}: not valid {encoding} text; save it as UTF-8") from None
+
+
+def predict(
+    request: str | os.PathLike[str], model: str | os.PathLike[str] | Policy = DEFAULT_MODEL, revision: str | None = None
+) -> Iterator[Decision]:
+    """Answer each request of a file. A bad one raises after the answers before it."""
+    policy = model if isinstance(model, Policy) else Policy.from_pretrained(model, revision=revision)
+    # Whoever writes to a pipe may be waiting for each answer before sending more.
+    batch_rows = 1024 if request != "-" and os.path.isfile(request) else 1
+    batch: list[Question] = []
+    rows, found = 0, False
+    try:
+        for place, value in read_json_lines(request):
+            with located(place):
+                batch.append(policy.schema.read(value))
+            rows, found = rows + len(batch[-1].rows), True
+            if rows >= batch_rows:
+                yield from policy.answer(batch)
+                batch, rows = [], 0
+    except RequestError:
+        yield from policy.answer(batch)
+        raise
+    yield from policy.answer(batch)
+    if not found:
+        raise RequestError(f"{'standard input' if request == '-' else request}: there is no request in it")
+
+
+def add_predict_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--request", required=True, metavar="FILE", help="JSON or JSON Lines; - is standard input")
+    parser.add_argument("--model", default=DEFAULT_MODEL, help="a folder, a bundled name or a hub id (%(default)s)")
+    parser.add_argument("--revision", help="a branch, tag or commit of a hub model")
+
+
+def print_predictions(request: str, model: str | Policy, revision: str | None = None) -> None:
+    for decision in predict(request, model, revision):
+        print(json.dumps(decision._asdict()), flush=request == "-")
+
+
+def exit_status(command: Callable[[], object]) -> int:
+    """Run a command; bad input becomes one line on standard error and status 2."""
+    try:
+        command()
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails too
+        return 141
+    except (PolicyError, OSError) as error:
+        message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+        print("error:", "".join(c if c.isprintable() else " " for c in message), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    import argparse
+
+    parser = argparse.ArgumentParser(description="Choose among the options of each request.")
+    add_predict_arguments(parser)
+    arguments = vars(parser.parse_args(argv))
+    return exit_status(lambda: print_predictions(**arguments))
