@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
     Floats = NDArray[np.floating[Any]]
 
-__all__ = ["Decision", "ModelError", "Policy", "PolicyError", "RequestError"]
+__all__ = ["Decision", "HubError", "ModelError", "Policy", "PolicyError", "RequestError"]
 __version__ = "0.1.0"
 
 # Publishing writes the repository's id here, so a downloaded copy finds its own weights.
@@ -46,6 +46,9 @@ MAX_OPTIONS = 4096
 MAX_DEPTH = 32
 MAX_MODEL_FILE_BYTES = 64 << 20
 
+_HUB_ID = r"(?a)\w[\w.-]*/\w[\w.-]*"
+_HUB_TIMEOUT_SECONDS = 5
+
 
 class PolicyError(ValueError):
     """Bad input. The message names the place and the mend."""
@@ -57,6 +60,10 @@ class RequestError(PolicyError):
 
 class ModelError(PolicyError):
     """A model that cannot be found, read or stored."""
+
+
+class HubError(PolicyError):
+    """The hub cannot give or take what was asked."""
 
 
 def fold(name: str) -> str:
@@ -274,7 +281,7 @@ def split_request(request: Any, question: str | None = None) -> RequestParts:
     """Take a whole request or a bare state apart."""
     request = as_object(request, "request")
     state_key = key_of(request, "state")
-    if state_key is None or key_of(request, "options") and not isinstance(request[state_key], (Mapping, str)):
+    if state_key is None or (key_of(request, "options") and not isinstance(request[state_key], (Mapping, str))):
         state_key = None
     elif isinstance(request[state_key], str):
         if key_of(request, "options") is None or key_of(request, "questions"):
@@ -379,6 +386,23 @@ class Schema:
             rows.append([math.nan if value is None else value for value in row])
         return Question(names, rows)
 
+    def example(self) -> dict[str, Any]:
+        """A valid request, made up from the schema alone."""
+        centers = {each.fact: each for each in reversed(self.inputs)}
+
+        def facts_of(source: str) -> dict[str, Any]:
+            made: dict[str, Any] = {}
+            for fact in self.facts:
+                if fact.source == source and fact.type == "number":
+                    span = centers.get(fact.name, Input("", ""))
+                    made[fact.name] = max(float(f"{(span.low + span.high) / 2:.4g}"), fact.minimum or span.low)
+                elif fact.source == source:
+                    made[fact.name] = fact.categories[0] if fact.categories else False
+            return made
+
+        names = self._name[1].categories[:3] if self._name else ("a", "b")
+        return {"state": {**facts_of("shared"), "options": {name: facts_of("option") for name in names}}}
+
     def to_json(self) -> dict[str, Any]:
         return {
             "facts": [fact._asdict() for fact in self.facts],
@@ -456,6 +480,11 @@ class Policy:
         compared = _rectify(encoded @ self._own, pooled @ self._pooled + weights["compare.bias"])
         return compared @ weights["score.weight"][0] + weights["score.bias"]
 
+    def score(self, inputs: NDArray[np.float32]) -> list[list[float]]:
+        """`forward` for (decisions, options, inputs). BLAS may round equal rows differently; here they tie."""
+        keys = inputs.view(f"V{inputs.shape[-1] * inputs.itemsize}")[..., 0].tolist()
+        return [list(map({}.setdefault, *pair)) for pair in zip(keys, self.forward(inputs).tolist(), strict=True)]
+
     def decide(self, request: Any, *, temperature: float | None = None, rng: Any = None) -> Decision:
         """Choose the best option, or sample one when a `temperature` or an `rng` is given.
 
@@ -494,18 +523,15 @@ class Policy:
         scores: list[list[float]] = [[]] * len(questions)
         for numbers in by_width.values():
             inputs = self.schema.scale(np.array([questions[number].rows for number in numbers]))
-            keys = inputs.view(f"V{inputs.shape[-1] * inputs.itemsize}")[..., 0].tolist()
-            for number, row_keys, row_scores in zip(numbers, keys, self.forward(inputs).tolist(), strict=True):
-                # BLAS may round equal rows differently; equal inputs must tie exactly.
-                first: dict[bytes, float] = {}
-                scores[number] = list(map(first.setdefault, row_keys, row_scores))
+            for number, found in zip(numbers, self.score(inputs), strict=True):
+                scores[number] = found
         return [_decision(q.names, s, temperature or 1.0, rng) for q, s in zip(questions, scores, strict=True)]
 
     @classmethod
     def from_pretrained(cls, name: str | os.PathLike[str], *, revision: str | None = None) -> Policy:
         """Load a folder, else a bundled model, else "owner/name" from the hub."""
-        folder = find_model(name, revision)
-        with located(str(name), ModelError):
+        with located(str(name)):
+            folder = find_model(name, revision)
             config, schema = _read_config(folder)
             companions = {each: _read_file(folder, each) for each in COMPANION_FILES if (folder / each).is_file()}
             policy = cls(schema, _read_weights(folder), config.get("about"), companions)
@@ -535,7 +561,25 @@ class Policy:
 
     def save_pretrained(self, folder: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the model's folder. Files that are already there are replaced only with `force`."""
-        write_files(Path(folder), self.files(), force=force)
+        write_files(Path(os.path.expanduser(folder)), self.files(), force=force)
+
+    def hub_files(self, repo_id: str) -> dict[str, bytes]:
+        """All that publishing uploads: the model, and a runtime that fetches it from `repo_id` by default."""
+        check_hub_id(repo_id)
+        files = {"example.json": (json.dumps(self.schema.example(), indent=2) + "\n").encode(), **self.files()}
+        for name in ("LICENSE", "predict_tiny.py"):
+            if not _shipped(name).is_file():
+                raise ModelError(f"publishing needs the project's {name} beside structured_policy.py")
+            files[name] = _shipped(name).read_bytes()
+        default = f'DEFAULT_MODEL = "{repo_id}"'.encode()
+        files["structured_policy.py"] = re.sub(rb'(?m)^DEFAULT_MODEL = ".*"', default, Path(__file__).read_bytes())
+        files["README.md"] = files["README.md"].replace(b"PATH_OR_HUB_ID", repo_id.encode())
+        return files
+
+    def push_to_hub(self, repo_id: str, *, private: bool = False) -> str:
+        """Publish in one commit, and return its URL."""
+        with located(repo_id):
+            return hub_upload(repo_id, "model", self.hub_files(repo_id), private=private)
 
 
 _PLAIN_CARD = """---
@@ -544,7 +588,8 @@ library_name: structured-policy
 
 # A structured-policy model
 
-Load it with `structured_policy.Policy.from_pretrained`. `config.json` lists the facts that it reads.
+Load it with `structured_policy.Policy.from_pretrained("PATH_OR_HUB_ID")`.
+`config.json` lists the facts that it reads.
 """
 
 
@@ -598,28 +643,33 @@ class located:  # noqa: N801 (used like a function)
 # Model files
 
 
-def bundled_models() -> dict[str, Path]:
+def _shipped(name: str) -> Path:
+    """A file or folder that travels with the runtime: in a wheel's data folder, or else beside this file."""
     here = Path(__file__).resolve().parent
-    root = here / "structured_policy_models"
-    if not root.is_dir():
-        root = here / "models"  # a checkout
-    return {config.parent.name: config.parent for config in sorted(root.glob(f"*/{CONFIG_FILE}"))}
+    installed = here / "structured_policy_assets"
+    return (installed if installed.is_dir() else here) / name
+
+
+def bundled_models() -> dict[str, Path]:
+    return {config.parent.name: config.parent for config in sorted(_shipped("models").glob(f"*/{CONFIG_FILE}"))}
 
 
 def find_model(name: str | os.PathLike[str], revision: str | None = None) -> Path:
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))
     if os.fspath(name) and path.is_dir():
         folder = path
     elif isinstance(name, str) and fold(name) in bundled_models():
         folder = bundled_models()[fold(name)]
     elif path.is_file():
-        raise ModelError(f"{name}: this is a file; name the folder that holds {CONFIG_FILE} and {WEIGHTS_FILE}")
-    elif isinstance(name, str) and re.fullmatch(r"[^/\\.~]+", name):
-        raise ModelError(f"{name}: no such folder or bundled model; {suggest(name, bundled_models())}")
+        raise ModelError(f"this is a file; name the folder that holds {CONFIG_FILE} and {WEIGHTS_FILE}")
+    elif is_hub_id(name):
+        return hub_download(str(name), revision, "model", (CONFIG_FILE, WEIGHTS_FILE, *COMPANION_FILES), _read_config)
+    elif isinstance(name, str) and re.fullmatch(r"[^/\\.~]*", name):
+        raise ModelError(f"no such folder or bundled model; {suggest(name, bundled_models())}")
     else:
-        raise ModelError(f"{name}: no such folder; check the path")
+        raise ModelError("no such folder; check the path")
     if revision is not None:
-        raise ModelError(f"{name}: this model is on disk, so it has no revision {shown(revision)}")
+        raise ModelError(f"this model is on disk, so it has no revision {shown(revision)}")
     return folder
 
 
@@ -696,6 +746,98 @@ def write_files(folder: Path, files: Mapping[str, bytes], *, force: bool = False
             draft.write_bytes(files[name])
 
 
+# The hub
+
+
+def check_hub_id(repo_id: str) -> None:
+    if not re.fullmatch(_HUB_ID, repo_id):
+        raise HubError("a hub id is owner/name, in letters, digits, '-', '_' and '.'")
+
+
+def is_hub_id(name: object) -> bool:
+    """Whether a name that is not on disk may be looked up. With a folder `runs` here, `runs/typo` is a path."""
+    return isinstance(name, str) and bool(re.fullmatch(_HUB_ID, name)) and not Path(name).parent.is_dir()
+
+
+class _HubUnreachableError(HubError):
+    pass
+
+
+@contextmanager
+def _hub_errors() -> Iterator[None]:
+    """Turns the hub client's failures into plain messages. None repeats a header, so none can show a token."""
+    try:
+        from huggingface_hub import errors
+    except ModuleNotFoundError:
+        raise HubError("this is read as a hub id, which needs: pip install huggingface_hub") from None
+    log_in = "log in with 'hf auth login' or set HF_TOKEN"
+    try:
+        yield
+    except errors.HFValidationError as error:
+        raise HubError(str(error)) from None
+    except errors.GatedRepoError:
+        raise HubError(f"the repository is gated; ask for access on its page, then {log_in}") from None
+    except errors.RevisionNotFoundError:
+        raise HubError("the repository has no such revision; name a branch, tag or commit of it") from None
+    except errors.HfHubHTTPError as error:
+        status = error.response.status_code
+        if status >= 500 or status == 429:
+            raise _HubUnreachableError(f"the hub is not answering (status {status})") from None
+        reasons = {
+            401: f"the hub wants a valid token; if the name is right, the repository is private: {log_in}",
+            403: f"your token has no such access to this repository; {log_in} with one that has",
+            404: "no such folder here, and no such repository on the hub for your account; check the name",
+        }
+        raise HubError(reasons.get(status, f"the hub refused with status {status}: {error.server_message}")) from None
+    except errors.OfflineModeIsEnabled:
+        raise _HubUnreachableError("HF_HUB_OFFLINE is set") from None
+    except (errors.HTTPError, errors.LocalEntryNotFoundError) as error:
+        raise _HubUnreachableError(f"the hub cannot be reached ({type(error).__name__})") from None
+
+
+def hub_download(
+    repo_id: str, revision: str | None, kind: str, files: Sequence[str], check: Callable[[Path], object]
+) -> Path:
+    """The cache folder with `files` of one commit. The first file must pass `check` before the others are fetched."""
+    try:
+        with _hub_errors():
+            import huggingface_hub as hub
+
+            # Asked apart because it fails at once, where a download retries for long.
+            info = hub.repo_info(repo_id, revision=revision, repo_type=kind, timeout=_HUB_TIMEOUT_SECONDS)
+            if files[0] not in [each.rfilename for each in info.siblings or ()]:
+                raise HubError(f"this is some other kind of {kind}, not a structured-policy one: it has no {files[0]}")
+            check(Path(hub.hf_hub_download(repo_id, files[0], revision=info.sha, repo_type=kind)).parent)
+            return Path(str(hub.snapshot_download(repo_id, revision=revision, repo_type=kind, allow_patterns=[*files])))
+    except _HubUnreachableError as error:
+        try:
+            cached = hub.snapshot_download(
+                repo_id, revision=revision, repo_type=kind, allow_patterns=[*files], local_files_only=True
+            )
+        except FileNotFoundError:
+            raise HubError(f"{error}, and this {kind} is not in the cache") from None
+        return Path(str(cached))
+
+
+def hub_upload(repo_id: str, kind: str, files: Mapping[str, bytes], *, private: bool) -> str:
+    with _hub_errors():
+        import huggingface_hub as hub
+
+        if hub.get_token() is None:
+            raise HubError("publishing needs a token; log in with 'hf auth login' or set HF_TOKEN")
+        try:
+            exposed = not hub.repo_info(repo_id, repo_type=kind, timeout=_HUB_TIMEOUT_SECONDS).private
+        except hub.errors.RepositoryNotFoundError:
+            hub.create_repo(repo_id, repo_type=kind, private=private or None, exist_ok=True)
+        else:
+            if private and exposed:
+                raise HubError(
+                    "the repository exists and is public; make it private on the hub, or choose another name"
+                )
+        additions = [hub.CommitOperationAdd(name, content) for name, content in files.items()]
+        return hub.create_commit(repo_id, additions, commit_message=f"Publish the {kind}", repo_type=kind).commit_url
+
+
 # Requests as JSON, and the predict command
 
 
@@ -735,7 +877,9 @@ def parse_json(text: str) -> Any:
     if text.count("{") + text.count("[") > MAX_DEPTH:
         level = [parsed]
         for _ in range(MAX_DEPTH):
-            inner = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, (dict, list)))
+            inner = (
+                each.values() if isinstance(each, dict) else each for each in level if isinstance(each, (dict, list))
+            )
             level = [each for values in inner for each in values if isinstance(each, (dict, list))]
         if level:
             raise RequestError(too_deep)

@@ -12,6 +12,7 @@ from oracle.loop import NOTE, Log, play_on
 from oracle.players import Kind, Player
 from oracle.scorer import make_scorer
 from oracle.search import Search
+from oracle.variety import draw_settings
 from structured_policy import Policy
 
 _LOG_CAPACITY = 256
@@ -27,7 +28,6 @@ class Teacher(NamedTuple):
     player: Contestant | None = None
     horizon: int | None = None
     failure_cost: float | None = None
-    discount: float = 1.0
     rollouts: int = 1
 
 
@@ -76,7 +76,6 @@ class Arena:
             _make_player(game, teacher.player or ("rule" if game.rule_names else "random")),
             int(teacher.horizon or game.horizon),
             float(game.failure_cost if teacher.failure_cost is None else teacher.failure_cost),
-            float(teacher.discount),
             int(teacher.rollouts),
             np.zeros(shape),
             np.zeros(shape[0]),
@@ -93,6 +92,9 @@ class Arena:
         self._play_on = entry(play_on, type(self.world)) if game.compiled else play_on
 
     def play(self, seed: int) -> Played:
+        if self.game.variety:
+            variant = self.game.changed(**draw_settings(self.game.variety, seed))
+            self.world, self.search = variant.new_world(), self.search._replace(twin=variant.new_world())
         self.world.start(seed)
         self.player.stream[0] = seed
         self.log.stream[0] = streams.derive(seed, _LOG_PURPOSE)

@@ -3,11 +3,12 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from oracle.variety import SHARE, Variety
 from structured_policy import Fact, PolicyError, Schema, fold, shown, suggest
 
 Array = NDArray[np.float64]
@@ -101,10 +102,14 @@ class Game(ABC):
     declared_settings: ClassVar[tuple[Setting, ...]] = ()
     rule_names: ClassVar[tuple[str, ...]] = ("rule",)  # empty for a game without a rule
     recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    # What a decision server is told, beside the facts.
+    instructions: ClassVar[str] = "Pick the next move."
+    option_notes: ClassVar[Mapping[str, str]] = {}
 
     totals: tuple[str, ...]  # the first is the score that training maximises
     horizon: int  # how far the search looks, in the units of `World.time`
     failure_cost: float = 0.0  # what the search charges for a failure
+    variety: Variety = ()
     schema: Schema  # its facts, in column order, and a model's inputs
 
     def __init__(self, **settings: Any) -> None:
@@ -120,8 +125,24 @@ class Game(ABC):
     def options(self) -> tuple[str, ...]:
         return self.schema.facts[NAME_COLUMN].categories
 
-    def changed(self, **settings: Any) -> "Game":
+    @property
+    def chosen_settings(self) -> dict[str, Any]:
+        """The settings that differ from their defaults."""
+        defaults = {each.name: each.default for each in self.declared_settings}
+        return {name: value for name, value in self.settings.items() if value != defaults[name]}
+
+    def changed(self, **settings: Any) -> Self:
         return type(self)(**{**self.settings, **settings})
+
+    def varied(self, variety: Variety) -> Self:
+        """This game, with some settings drawn anew for each seed."""
+        for variant in variety:
+            for name in variant.keys() - {SHARE}:
+                for value in variant[name] if isinstance(variant[name], (list, tuple)) else [variant[name]]:
+                    self.changed(**{name: value})  # a bad one is refused now, not an hour into training
+        game = self.changed()
+        game.variety = variety
+        return game
 
     def for_model(self, schema: Schema) -> "Game":
         """This game, set up to give the facts that a model reads."""

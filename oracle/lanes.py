@@ -85,6 +85,28 @@ def maximum(_typing: Any, _left: Any, _right: Any) -> Any:
 
 
 @intrinsic
+def positive(_typing: Any, _lanes: Any) -> Any:
+    """One bit for each lane that is over zero."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(builder.fcmp_ordered(">", arguments[0], ir.Constant(_VECTOR, None)), ir.IntType(WIDTH))
+
+    return types.uint64(LANES), generate
+
+
+@intrinsic
+def pop_lowest(_typing: Any, _bits: Any) -> Any:
+    """The index of the lowest set bit, and the bits without it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = arguments[0]
+        rest = builder.and_(bits, builder.sub(bits, bits.type(1)))
+        return context.make_tuple(builder, signature.return_type, [builder.cttz(bits, cgutils.true_bit), rest])
+
+    return types.UniTuple(types.uint64, 2)(types.uint64), generate
+
+
+@intrinsic
 def total(_typing: Any, _lanes: Any) -> Any:
     """The sum of the lanes, always added in the same order."""
 

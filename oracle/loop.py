@@ -10,7 +10,7 @@ from oracle.contract import Array, World
 from oracle.players import Kind, Player, draw, react
 from oracle.search import Search, value_options
 
-NOTE = np.dtype([("count", np.int64), ("choice", np.int64), ("time", np.int64), ("failures", np.int64)])
+NOTE = np.dtype([("count", np.int64), ("choice", np.int64), ("time", np.int64), ("failed", np.int64)])
 
 
 class Log(NamedTuple):
@@ -28,7 +28,7 @@ class Log(NamedTuple):
 @jitable
 def _keep(log: Log, slot: int, world: World, facts: Array, values: Array, count: int, choice: int) -> None:
     note = log.notes[slot]
-    note["count"], note["choice"], note["time"], note["failures"] = count, choice, world.time(), world.failures()
+    note["count"], note["choice"], note["time"] = count, choice, world.time()
     for option in range(count):
         log.values[slot, option] = values[option]
         for column in range(facts.shape[1]):
@@ -53,6 +53,9 @@ def play_on(world: World, player: Player, search: Search, facts: Array, log: Log
             choice = int(draw(log.stream) * count)
         if keep:
             _keep(log, kept, world, facts, search.values, count, choice)
-            kept += 1
+        failures = world.failures()
         world.play(choice)
+        if keep:
+            log.notes[kept]["failed"] = world.failures() > failures
+            kept += 1
     return kept

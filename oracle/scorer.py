@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oracle.compiled import inlined, jitable
-from oracle.lanes import WIDTH, load, maximum, multiply_add, spread, store, total
+from oracle.lanes import WIDTH, load, maximum, multiply_add, pop_lowest, positive, spread, store, total
 from structured_policy import Fact, ModelError, Policy, Scaling
 
 Matrix = NDArray[np.float32]
@@ -18,7 +18,7 @@ SCORE_ROW = 0
 ENCODE_ROW = 1
 COMPARE_ROW = ENCODE_ROW + 1 + WIDTH
 EMBED_ROW = COMPARE_ROW + 1 + 3 * WIDTH
-_LAYER_ROWS = {"encode": ENCODE_ROW, "compare": COMPARE_ROW, "embed": EMBED_ROW}
+LAYER_ROWS = {"encode": ENCODE_ROW, "compare": COMPARE_ROW, "embed": EMBED_ROW}
 
 # Options are scored three at a time, so that each row of weights is loaded once for all three.
 _BLOCK = 3
@@ -48,16 +48,17 @@ def _aligned(rows: int) -> Matrix:
 
 
 def pack(weights: Mapping[str, Any]) -> Matrix:
-    if len(weights["embed.bias"]) != WIDTH:
-        raise ModelError(f"only a model with {WIDTH} hidden units can play a game")
-    layers = [np.vstack([weights[f"{name}.bias"], weights[f"{name}.weight"].T]) for name in _LAYER_ROWS]
+    hidden, inputs = weights["embed.weight"].shape
+    if hidden != WIDTH or inputs > WIDTH:
+        raise ModelError(f"only a model with {WIDTH} hidden units and at most {WIDTH} inputs can play a game")
+    layers = [np.vstack([weights[f"{name}.bias"], weights[f"{name}.weight"].T]) for name in LAYER_ROWS]
     return np.vstack([weights["score.weight"], *layers])
 
 
 def unpack(packed: Matrix) -> dict[str, Matrix]:
-    layers = np.split(packed, list(_LAYER_ROWS.values()))
+    layers = np.split(packed, list(LAYER_ROWS.values()))
     weights = {"score.weight": layers[0], "score.bias": np.zeros(1, np.float32)}
-    for name, rows in zip(_LAYER_ROWS, layers[1:], strict=True):
+    for name, rows in zip(LAYER_ROWS, layers[1:], strict=True):
         weights |= {f"{name}.bias": rows[0], f"{name}.weight": rows[1:].T}
     return weights
 
@@ -99,52 +100,59 @@ def _scale(scaling: Any, facts: Any, count: int, inputs: Matrix) -> None:
 
 
 @inlined
-def _accumulate(sums: Any, weights: Matrix, row: int, values: Matrix, option: int, width: int) -> Any:
-    for index in range(width):
-        sums = multiply_add(spread(values[option, index]), load(weights, row + index), sums)
-    return sums
+def _layer(bias: Any, weights: Matrix, row: int, values: Matrix, live: Any, count: int, outputs: Matrix) -> Any:
+    """Returns the outputs' maximum. Inputs without a bit in `live` are zero in every option, and skipped.
+
+    Each option's sums run in the same order, so equal inputs give equal bits.
+    """
+    peak = zero = spread(0.0)
+    for start in range(0, count, _BLOCK):
+        option, left = np.uint64(start), live  # unsigned indices need no check for wrapping
+        one = two = three = bias
+        if start == count - 1:
+            while left:
+                index, left = pop_lowest(left)
+                one = multiply_add(spread(values[option, index]), load(weights, np.uint64(row) + index), one)
+        while left:
+            index, left = pop_lowest(left)
+            lanes = load(weights, np.uint64(row) + index)
+            one = multiply_add(spread(values[option, index]), lanes, one)
+            two = multiply_add(spread(values[option + np.uint64(1), index]), lanes, two)
+            three = multiply_add(spread(values[option + np.uint64(2), index]), lanes, three)
+        store(outputs, start, maximum(one, zero))
+        store(outputs, start + 1, maximum(two, zero))
+        store(outputs, start + 2, maximum(three, zero))
+    for each in range(count):
+        peak = maximum(load(outputs, each), peak)
+    return peak
 
 
 @inlined
-def _layer(bias: Any, weights: Matrix, row: int, values: Matrix, width: int, count: int, outputs: Matrix) -> None:
-    """Each option's sums run in the same order, so equal inputs give equal bits."""
-    zero = spread(0.0)
-    for option in range(0, count, _BLOCK):
-        if option == count - 1:
-            store(outputs, option, maximum(_accumulate(bias, weights, row, values, option, width), zero))
-            break
-        one = two = three = bias
-        at = np.uint64(option)  # unsigned indices need no check for wrapping
-        for index in range(width):
-            lanes = load(weights, row + index)
-            one = multiply_add(spread(values[at, index]), lanes, one)
-            two = multiply_add(spread(values[at + np.uint64(1), index]), lanes, two)
-            three = multiply_add(spread(values[at + np.uint64(2), index]), lanes, three)
-        store(outputs, option, maximum(one, zero))
-        store(outputs, option + 1, maximum(two, zero))
-        store(outputs, option + 2, maximum(three, zero))
+def _pooled_bias(scorer: Scorer, peak: Any, count: int) -> Any:
+    """The part of the third layer that all options share."""
+    weights, pooled = scorer.weights, scorer.pooled
+    mean = from_peak = spread(0.0)
+    for option in range(count):
+        mean = multiply_add(load(scorer.second, option), spread(1.0 / count), mean)
+    store(pooled, 0, mean)
+    store(pooled, 1, peak)
+    from_mean, left = load(weights, COMPARE_ROW), positive(peak)
+    while left:
+        index, left = pop_lowest(left)
+        row = np.int64(index) + COMPARE_ROW + 1 + WIDTH
+        from_mean = multiply_add(spread(pooled[0, index]), load(weights, row), from_mean)
+        from_peak = multiply_add(spread(pooled[1, index]), load(weights, row + WIDTH), from_peak)
+    return multiply_add(from_mean, spread(1.0), from_peak)
 
 
 @jitable
 def score(scorer: Scorer, facts: Any, count: int) -> None:
     """Fill `scorer.scores` from raw facts of shape (options, facts)."""
-    weights, first, second, pooled = scorer.weights, scorer.first, scorer.second, scorer.pooled
+    weights, first, second = scorer.weights, scorer.first, scorer.second
     _scale(scorer.scaling, facts, count, scorer.inputs)
-    _layer(load(weights, EMBED_ROW), weights, EMBED_ROW + 1, scorer.inputs, len(scorer.scaling), count, first)
-    _layer(load(weights, ENCODE_ROW), weights, ENCODE_ROW + 1, first, WIDTH, count, second)
-
-    mean = peak = zero = spread(0.0)
+    inputs = ~np.uint64(0) >> np.uint64(WIDTH - len(scorer.scaling))
+    peak = _layer(load(weights, EMBED_ROW), weights, EMBED_ROW + 1, scorer.inputs, inputs, count, first)
+    peak = _layer(load(weights, ENCODE_ROW), weights, ENCODE_ROW + 1, first, positive(peak), count, second)
+    _layer(_pooled_bias(scorer, peak, count), weights, COMPARE_ROW + 1, second, positive(peak), count, first)
     for option in range(count):
-        mean = multiply_add(load(second, option), spread(1.0 / count), mean)
-        peak = maximum(load(second, option), peak)
-    store(pooled, 0, mean)
-    store(pooled, 1, peak)
-    from_mean, from_peak = load(weights, COMPARE_ROW), zero
-    for index in range(WIDTH):
-        row = COMPARE_ROW + 1 + WIDTH + index
-        from_mean = multiply_add(spread(pooled[0, index]), load(weights, row), from_mean)
-        from_peak = multiply_add(spread(pooled[1, index]), load(weights, row + WIDTH), from_peak)
-
-    _layer(multiply_add(from_mean, spread(1.0), from_peak), weights, COMPARE_ROW + 1, second, WIDTH, count, first)
-    for option in range(count):
-        scorer.scores[option] = total(multiply_add(load(first, option), load(weights, SCORE_ROW), zero))
+        scorer.scores[option] = total(multiply_add(load(first, option), load(weights, SCORE_ROW), spread(0.0)))

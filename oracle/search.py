@@ -12,7 +12,6 @@ class Search(NamedTuple):
     player: Player  # plays the rollouts
     horizon: int
     failure_cost: float
-    discount: float  # for each unit of the game's time
     rollouts: int
     facts: Array  # (options, facts): working memory for the twin's questions
     values: Array  # (options,): the result
@@ -22,18 +21,13 @@ class Search(NamedTuple):
 def _rollout(world: World, search: Search, option: int, stream: int) -> float:
     twin = search.twin
     world.branch(twin, stream, search.horizon, search.player.kind == Kind.RULE)
-    failures, then = twin.failures(), twin.time()
-    value, weight = 0.0, 1.0
+    failures, value = twin.failures(), 0.0
     while True:
-        value += weight * twin.play(option)
-        if search.discount < 1.0:
-            now = twin.time()
-            weight *= search.discount ** (now - then)
-            then = now
+        value += twin.play(option)
         if twin.failures() > failures:
-            return value + weight * (twin.outlook() - search.failure_cost)
+            return value + twin.outlook() - search.failure_cost
         if twin.ended():
-            return value + weight * twin.outlook()
+            return value + twin.outlook()
         option = react(search.player, twin, search.facts, twin.ask(search.facts))
 
 

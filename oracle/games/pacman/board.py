@@ -10,26 +10,26 @@ from typing import Any
 import numpy as np
 
 from oracle.compiled import inlined, jitable
-from oracle.games.pacman.facts import Column, food_span, option_map, path_start
-from oracle.games.pacman.grid import BACK, DOOR_X, DOOR_Y, HOUSE_Y, LEFT, has, opposite, round1, tile_at
+from oracle.games.pacman.facts import Column, food_span, option_map, path_start, scan_food
+from oracle.games.pacman.grid import BACK, DOOR_X, DOOR_Y, HOUSE_Y, LEFT, has, nth, onward, opposite, round1, tile_at
 from oracle.games.pacman.junction import first_tile
 from oracle.games.pacman.movement import (
     EATEN_FACTOR,
     HOME_X,
     HOME_Y,
     LEAVING_FACTOR,
-    is_scatter,
     on_centre,
     pacman_factor,
     tile_of,
 )
-from oracle.games.pacman.state import GHOSTS, TICKS_PER_SECOND, Ghost
+from oracle.games.pacman.state import GHOSTS, Ghost
 from oracle.games.pacman.tables import FAR
 
 SAFE_LIMIT = 26  # steps from Pac-Man
 LEAD_LIMIT = 15
 _QUARTERS = 4  # threats are bytes, in quarter steps
 _ESCAPE_STEPS = 12
+_REVERSAL_NOTICE = 8  # steps before a change of mode, from which ghosts count as able to turn round
 _FRIGHTENED_PACE = 0.6  # a frightened ghost's speed, as a share of Pac-Man's
 _FOOD_WEIGHTS = 0.85 ** np.arange(SAFE_LIMIT + 2)
 _HOME = tile_at(HOME_X, HOME_Y)
@@ -66,7 +66,8 @@ def _floor_span(maze: Any) -> int:
 def _map_threat(state: Any, maze: Any, scratch: Any) -> None:
     for slot in range(_floor_span(maze)):
         scratch.threat[slot] = FAR
-    fright_steps = state.fright_timer * pacman_factor(state) * state.unit
+    pace = pacman_factor(state) * state.unit
+    fright_steps, to_reversal = state.fright_timer * pace, (state.fright_timer + state.mode_timer) * pace
     for who in range(GHOSTS):
         ghost = state.ghosts[who]
         if ghost.state == Ghost.HOUSE:
@@ -76,62 +77,78 @@ def _map_threat(state: Any, maze: Any, scratch: Any) -> None:
         delay += harmless * (1 - _FRIGHTENED_PACE)
         chase = maze.chase[tile, heading]
         _lower_threat(scratch.threat, chase, _floor_span(maze), int(delay * _QUARTERS), int(harmless * _QUARTERS))
+        if to_reversal < _REVERSAL_NOTICE and ghost.state == Ghost.ACTIVE:
+            chase = maze.chase[tile_of(ghost), opposite(heading)]
+            _lower_threat(scratch.threat, chase, _floor_span(maze), int(2 * to_reversal * _QUARTERS), 0)
 
 
 @inlined
-def _note_food(state: Any, maze: Any, slot: int, steps: float, row: Any) -> None:
-    if state.food[slot] != FAR:
-        row[Column.SAFE_FOOD] = min(row[Column.SAFE_FOOD], steps)
-        row[Column.SAFE_FOOD_WEIGHT] += _FOOD_WEIGHTS[np.uint64(steps)]
-        if slot < maze.powers:
-            row[Column.SAFE_POWER] = min(row[Column.SAFE_POWER], steps)
+def _note_safe(row: Any, steps: float, lead: int, tiles: int, foods: int, powers: int) -> None:
+    """Add the safe tiles that lie so many steps away. `lead` is the best among them, in quarter steps."""
+    row[Column.SAFE_STEPS] = steps
+    row[Column.SAFE_TILES] += tiles
+    row[Column.SAFE_FOOD_WEIGHT] += foods * _FOOD_WEIGHTS[np.uint64(steps)]
+    row[Column.SAFE_FOOD] = min(row[Column.SAFE_FOOD], steps if foods else math.inf)
+    row[Column.SAFE_POWER] = min(row[Column.SAFE_POWER], steps if powers else math.inf)
+    if steps <= _ESCAPE_STEPS:
+        row[Column.ESCAPE_LEAD] = lead / _QUARTERS
 
 
 @jitable
-def _flood(state: Any, maze: Any, scratch: Any, start: int, steps: float, lead: float, row: Any) -> None:
-    """Spread over the safe tiles from the slot `start`, a step at a time."""
+def _flood(state: Any, maze: Any, scratch: Any, start: int, steps: float, lead: int, row: Any) -> None:
+    """Spread over the safe tiles from the slot `start`, a step at a time. The inner loop has no branch to mispredict."""
     queue, leads, unvisited = scratch.queue, scratch.leads, scratch.unvisited
     queue[0], leads[0], unvisited[start] = start, lead, 0
-    head, tail = np.uint64(0), np.uint64(1)
-    while head < tail and steps <= SAFE_LIMIT:
-        best, end = np.float32(0), tail
+    head, tail, power_slots = np.uint64(0), np.uint64(1), maze.powers
+    while steps <= SAFE_LIMIT:
+        end, due, best, tiles, foods, powers = tail, int(steps * _QUARTERS), 0, 0, 0, 0
         for index in range(head, end):
             slot = queue[index]
-            here = min(leads[index], np.float32(scratch.threat[slot] / _QUARTERS - steps))
-            if here <= 0:
-                continue
-            best = max(best, here)
-            row[Column.SAFE_TILES] += 1
-            _note_food(state, maze, slot, steps, row)
+            here = min(np.int64(leads[index]), np.int64(scratch.threat[slot]) - due)
+            safe = here > 0
+            fed = safe & (state.food[slot] != FAR)
+            best, tiles, foods, powers = (
+                max(best, here),
+                tiles + safe,
+                foods + fed,
+                powers + (fed & (slot < power_slots)),
+            )
             for direction in range(4):
-                # Always write, and keep it only if it is new: branches here would be mispredicted.
                 neighbour = maze.next_slot[slot, direction]
+                fresh = np.uint64(unvisited[neighbour] & safe)
                 queue[tail], leads[tail] = neighbour, here
-                tail += np.uint64(unvisited[neighbour])
-                unvisited[neighbour] = 0
-        if best > 0:
-            row[Column.SAFE_STEPS] = steps
-        if steps <= _ESCAPE_STEPS:
-            row[Column.ESCAPE_LEAD] = best
+                unvisited[neighbour] ^= fresh
+                tail += fresh
+        if tiles == 0:
+            return
+        _note_safe(row, steps, best, tiles, foods, powers)
         head, steps = end, steps + 1
-    if steps <= _ESCAPE_STEPS:
-        row[Column.ESCAPE_LEAD] = 0.0
 
 
 @inlined
-def _follow_path(state: Any, maze: Any, scratch: Any, row: Any) -> float:
+def _follow_path(state: Any, maze: Any, scratch: Any, row: Any) -> int:
     """Note the safe tiles on the way to the junction, and return the least lead along it."""
-    lead = float(LEAD_LIMIT)
+    lead = LEAD_LIMIT * _QUARTERS
     for index in range(scratch.length):
-        slot, steps = maze.slot[scratch.path[index]], path_start(state, scratch) + index
+        slot, steps = maze.slot[scratch.path[index]], max(path_start(state, scratch) + index, 0.0)
         if slot < maze.floors:
-            lead = min(lead, scratch.threat[slot] / _QUARTERS - steps)
+            lead = min(lead, np.int64(scratch.threat[slot]) - int(steps * _QUARTERS))
             scratch.unvisited[slot] = 0
             if lead > 0 and steps <= SAFE_LIMIT:
-                row[Column.SAFE_STEPS], row[Column.ESCAPE_LEAD] = steps, lead
-                row[Column.SAFE_TILES] += 1
-                _note_food(state, maze, slot, max(steps, 0.0), row)
+                fed = state.food[slot] != FAR
+                _note_safe(row, steps, lead, 1, fed + 0, (fed & (slot < maze.powers)) + 0)
     return lead
+
+
+@inlined
+def _corridor_food(state: Any, maze: Any, tile: int, heading: int) -> float:
+    """The share of a corridor's tiles that hold food, from `tile` up to its junction."""
+    length, found = np.int64(maze.corridor[tile, heading]), 0
+    for _ in range(length):
+        found += state.food[maze.slot[tile]] != FAR
+        heading = nth(onward(maze.exits[tile], heading), 0)
+        tile = np.int64(maze.neighbour[tile, heading])
+    return found / max(length, 1)
 
 
 @jitable
@@ -150,20 +167,23 @@ def _describe_option(state: Any, maze: Any, scratch: Any, option: int, row: Any)
     row[Column.SAFE_FOOD] = row[Column.SAFE_POWER] = math.inf
     steps, offset = option_map(state, maze, scratch, option)
     if option == BACK:
-        origin, direction, lead = np.int64(scratch.path[0]), opposite(state.pacman.heading), float(LEAD_LIMIT)
+        origin, direction, lead = np.int64(scratch.path[0]), opposite(state.pacman.heading), LEAD_LIMIT * _QUARTERS
         scratch.unvisited[maze.slot[origin]] = 0
     else:
         origin, direction, lead = state.junction, option, _follow_path(state, maze, scratch, row)
-    start = maze.neighbour[origin, direction]
+    row[Column.LEAD], row[Column.CORRIDOR_FOOD] = lead / _QUARTERS, 0.0
     if has(maze.exits[origin], direction):
+        start = np.int64(maze.neighbour[origin, direction])
         _flood(state, maze, scratch, np.int64(maze.slot[start]), max(offset + 1, 0.0), lead, row)
-        next_junction = maze.slot[maze.junction[start, direction]]
-        lead = min(lead, scratch.threat[next_junction] / _QUARTERS - (offset + 1 + maze.corridor[start, direction]))
-    row[Column.LEAD] = round1(lead)
-    row[Column.MEAN_FOOD] = round1(
-        max(_total_steps_to_food(steps, state.food, food_span(maze)) / max(state.food_left, 1) + offset, 0.0)
-    )
-    for column in (Column.ESCAPE_LEAD, Column.SAFE_STEPS, Column.SAFE_FOOD, Column.SAFE_POWER):
+        threat = scratch.threat[maze.slot[maze.junction[start, direction]]] / _QUARTERS
+        row[Column.LEAD] = min(row[Column.LEAD], round1(threat - (offset + 1 + maze.corridor[start, direction])))
+        row[Column.CORRIDOR_FOOD] = _corridor_food(state, maze, start, direction)
+    if row[Column.SAFE_STEPS] + 1 <= _ESCAPE_STEPS:
+        row[Column.ESCAPE_LEAD] = 0.0
+    beyond = scan_food(steps, state.food, food_span(maze), 0)[0]
+    row[Column.FOOD_BEYOND] = beyond if beyond < FAR else math.nan
+    row[Column.MEAN_FOOD] = _total_steps_to_food(steps, state.food, food_span(maze)) / max(state.food_left, 1) + offset
+    for column in (Column.MEAN_FOOD, Column.SAFE_STEPS, Column.SAFE_FOOD, Column.SAFE_POWER):
         row[column] = round1(max(row[column], 0.0)) if row[column] < math.inf else math.nan
 
 
@@ -171,10 +191,8 @@ def _describe_option(state: Any, maze: Any, scratch: Any, option: int, row: Any)
 def describe_board(state: Any, maze: Any, scratch: Any, facts: Any) -> None:
     """Add the board facts to the rows that `describe` wrote."""
     _map_threat(state, maze, scratch)
-    scatter = round1(state.mode_timer / TICKS_PER_SECOND) if is_scatter(state) else math.nan
     count = 0
     for option in range(BACK + 1):
         if has(state.exits, option):
-            facts[count, Column.SCATTER_SECONDS_LEFT] = scatter
             _describe_option(state, maze, scratch, option, facts[count])
             count += 1

@@ -69,7 +69,7 @@ def _answer_in_realtime(state: Any, maze: Any, scratch: Any, option: int) -> Non
     tick(state, maze)
 
 
-@jitable
+@inlined
 def _answer_at_junctions(state: Any, maze: Any, scratch: Any, option: int) -> None:
     state.decided = state.junction
     steer(state, state.junction, option)

@@ -118,9 +118,10 @@ def _collide(state: Any) -> bool:
     for who in range(GHOSTS):
         ghost = state.ghosts[who]
         across, down = abs(ghost.x - state.pacman.x), ghost.y - state.pacman.y
+        if (abs(down) >= _TOUCH) | (abs(across - COLUMNS / 2) < COLUMNS / 2 - 1):
+            continue
         across = min(across, COLUMNS - across)
-        squared = across * across + down * down
-        if squared < _TOUCH and ghost.state == Ghost.ACTIVE and np.sqrt(squared) < _TOUCH:  # the first test is cheap
+        if ghost.state == Ghost.ACTIVE and np.sqrt(across * across + down * down) < _TOUCH:
             if not ghost.frightened:
                 return True
             ghost.state, ghost.frightened = Ghost.EATEN, False

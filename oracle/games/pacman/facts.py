@@ -30,8 +30,8 @@ class Column(IntEnum):
     PELLETS = 8
     FOOD = 9
     POWER = 10
-    SCATTER_SECONDS_LEFT = 11
-    LEAD = 12
+    LEAD = 11
+    CORRIDOR_FOOD = 12
     ESCAPE_LEAD = 13
     SAFE_STEPS = 14
     SAFE_TILES = 15
@@ -39,6 +39,7 @@ class Column(IntEnum):
     SAFE_FOOD_WEIGHT = 17
     SAFE_POWER = 18
     MEAN_FOOD = 19
+    FOOD_BEYOND = 20
 
 
 @inlined

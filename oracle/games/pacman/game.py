@@ -27,8 +27,8 @@ class Pacman(Game):
         Setting("random_opening", 0.0, "seconds of random play before the player starts", low=0, high=86_400),
         Setting("maze", "classic", f"a maze file, or one of: {', '.join(BUNDLED)}"),
         Setting("facts", "request", "the real game's facts alone, or the whole board's too", ("request", "board")),
-        Setting("timing", "fixed", "varied draws speed, latency and opening from the seed", ("fixed", "varied")),
     )
+    option_notes = {"back": "turn around now"}
     totals = TOTALS
     horizon = 5 * TICKS_PER_SECOND
     failure_cost = 100_000.0
@@ -48,5 +48,5 @@ class Pacman(Game):
         timing["opening_seconds"] = settings["random_opening"]
         timing["last_tick"] = settings["max_seconds"] * TICKS_PER_SECOND
         timing["clock"] = Clock[settings["clock"].upper()]
-        timing["varied"], timing["board_facts"] = settings["timing"] == "varied", settings["facts"] == "board"
+        timing["board_facts"] = settings["facts"] == "board"
         return PacmanWorld(np.zeros(1, STATE), self._maze, np.zeros(1, SCRATCH), timing)  # type: ignore[return-value]

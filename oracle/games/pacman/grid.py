@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from oracle.compiled import inlined
 
 COLUMNS, ROWS = 28, 31
@@ -16,6 +18,9 @@ OPTION_NAMES = ("up", "left", "down", "right", "back")
 TUNNEL_ROW = 14
 DOOR_X, DOOR_Y, HOUSE_Y = 13.5, 11.0, 14.0
 START_X, START_Y = 13.5, 23.0
+
+_SIZES = np.array([exits.bit_count() for exits in range(16)])
+_MEMBERS = np.array([sorted(range(BACK + 1), key=lambda each: not exits >> each & 1) for exits in range(32)])
 
 
 @inlined
@@ -64,7 +69,7 @@ def has(exits: int, direction: int) -> bool:
 
 @inlined
 def size(exits: int) -> int:
-    return (exits & 1) + (exits >> 1 & 1) + (exits >> 2 & 1) + (exits >> 3 & 1)
+    return _SIZES[exits & 15]
 
 
 @inlined
@@ -74,6 +79,4 @@ def onward(exits: int, heading: int) -> int:
 
 @inlined
 def nth(exits: int, index: int) -> int:
-    for _ in range(index):
-        exits &= exits - 1
-    return size((exits & -exits) - 1)
+    return _MEMBERS[np.uint64(exits), np.uint64(index)]

@@ -17,6 +17,7 @@ from oracle.games.pacman.grid import (
     LEFT,
     NONE,
     RIGHT,
+    TUNNEL_ROW,
     UP,
     has,
     in_tunnel,
@@ -38,6 +39,7 @@ _GHOST_FRIGHTENED = np.array([0.5, 0.55, 0.6])
 _GHOST_IN_TUNNEL = np.array([0.4, 0.45, 0.5])
 EATEN_FACTOR, LEAVING_FACTOR = 1.6, 0.4
 
+_ALONG_X, _ALONG_Y = (np.array([float(step(heading)) for heading in range(4)]) for step in (step_x, step_y))
 _SCATTER_X, _SCATTER_Y = np.array([25, 2, 27, 0]), np.array([-3, -3, 31, 31])
 HOME_X, HOME_Y = 13, 11
 
@@ -65,8 +67,9 @@ def on_centre(actor: Any) -> bool:
 @inlined
 def gap_ahead(actor: Any) -> float:
     """The distance to the next whole coordinate."""
-    along = actor.x if actor.heading & 1 else actor.y
-    return np.ceil(along) - along if actor.heading >= DOWN else along - np.floor(along)
+    heading = np.uint64(actor.heading)
+    along = actor.x * _ALONG_X[heading] + actor.y * _ALONG_Y[heading]
+    return np.ceil(along) - along
 
 
 @inlined
@@ -76,12 +79,24 @@ def _snap(actor: Any) -> None:
 
 @inlined
 def _advance(actor: Any, piece: float) -> None:
-    actor.x += step_x(actor.heading) * piece
-    actor.y += step_y(actor.heading) * piece
+    heading = np.uint64(actor.heading)
+    actor.x += _ALONG_X[heading] * piece
+    actor.y += _ALONG_Y[heading] * piece
     if actor.x < -0.5:
         actor.x += COLUMNS
     elif actor.x >= COLUMNS - 0.5:
         actor.x -= COLUMNS
+
+
+@inlined
+def _coast(actor: Any, left: float) -> float:
+    """Move an actor that is clearly between centres, as far as the next. Returns the distance still to spend."""
+    room = gap_ahead(actor)
+    if not 0.001 < room < 0.999:
+        return left
+    piece = left if left < room else room
+    _advance(actor, piece)
+    return left - piece
 
 
 @inlined
@@ -117,7 +132,7 @@ def _pacman_heading(state: Any, maze: Any) -> int:
 @inlined
 def move_pacman(state: Any, maze: Any) -> None:
     pacman = state.pacman
-    left = pacman_factor(state) * state.unit
+    left = _coast(pacman, pacman_factor(state) * state.unit)
     while left > EPS:
         if on_centre(pacman):
             _snap(pacman)
@@ -155,7 +170,7 @@ def _target(state: Any, who: int) -> tuple[int, int]:
     return _SCATTER_X[who], _SCATTER_Y[who]
 
 
-@jitable
+@inlined
 def _ghost_heading(state: Any, maze: Any, who: int) -> int:
     ghost = state.ghosts[who]
     x, y, around = nearest(ghost.x), nearest(ghost.y), np.int64(maze.exits[tile_of(ghost)])
@@ -214,7 +229,7 @@ def _glide(ghost: Any, goal_y: float, left: float) -> bool:
 def _roaming_factor(state: Any, ghost: Any) -> float:
     if ghost.state == Ghost.EATEN:
         return EATEN_FACTOR
-    if in_tunnel(np.int64(tile_of(ghost))):
+    if abs(ghost.y - TUNNEL_ROW) < 1 and in_tunnel(np.int64(tile_of(ghost))):
         return _GHOST_IN_TUNNEL[_tier(state)]
     return _GHOST_FRIGHTENED[_tier(state)] if ghost.frightened else _GHOST[_tier(state)]
 
@@ -223,7 +238,9 @@ def _roaming_factor(state: Any, ghost: Any) -> float:
 def move_ghost(state: Any, maze: Any, who: int) -> None:
     ghost = state.ghosts[who]
     if ghost.state == Ghost.ACTIVE or ghost.state == Ghost.EATEN:
-        _roam(state, maze, who, _roaming_factor(state, ghost) * state.unit)
+        left = _coast(ghost, _roaming_factor(state, ghost) * state.unit)
+        if left > EPS:
+            _roam(state, maze, who, left)
     elif ghost.state == Ghost.LEAVING:
         if _glide(ghost, DOOR_Y, LEAVING_FACTOR * state.unit):
             ghost.state, ghost.heading = Ghost.ACTIVE, LEFT

@@ -21,8 +21,8 @@ _REQUEST_FACTS = (
     Fact("power", required=False, minimum=0),
 )
 _BOARD_FACTS = (
-    Fact("scatter_seconds_left", "shared", required=False, minimum=0),
     Fact("lead"),
+    Fact("corridor_food", minimum=0),
     Fact("escape_lead", minimum=0),
     Fact("safe_steps", minimum=0),
     Fact("safe_tiles", minimum=0),
@@ -30,6 +30,7 @@ _BOARD_FACTS = (
     Fact("safe_food_weight", minimum=0),
     Fact("safe_power", nullable=True, minimum=0),
     Fact("mean_food", minimum=0),
+    Fact("food_beyond", nullable=True, minimum=0),
 )
 
 
@@ -44,7 +45,6 @@ _COMMON_INPUTS = (
     _span("to_junction", 12),
     _span("frightened_seconds_left", 4, absent=-1.2),
     _span("ghost", GHOST_LIMIT, absent=1.2),
-    _span("food", FOOD_LIMIT),
 )
 
 # A step matters far more nearby than far off, so three distances also get a close-up.
@@ -58,6 +58,7 @@ REQUEST_SCHEMA = Schema(
         _span("ghost_coming", 1, absent=0),
         _span("edible", GHOST_LIMIT, absent=1.2),
         _span("pellets", 12),
+        _span("food", FOOD_LIMIT),
         _span("food", 8, name="food_close"),
         _span("power", POWER_LIMIT, absent=1.2),
         _span("power", 8, name="power_close"),
@@ -68,7 +69,8 @@ BOARD_SCHEMA = Schema(
     _REQUEST_FACTS + _BOARD_FACTS,
     (
         *_COMMON_INPUTS,
-        _span("scatter_seconds_left", 7, absent=-1.5),
+        _span("corridor_food", 1),
+        _span("food_beyond", 30, absent=1.2),
         _span("lead", 10, low=-4),
         _span("escape_lead", LEAD_LIMIT / 2),
         _span("safe_steps", SAFE_LIMIT),

@@ -35,8 +35,8 @@ def _record(floats: str = "", integers: str = "", *others: tuple[object, ...]) -
 ACTOR = _record("x y", "heading state frightened")
 PLAN = _record("", "tile direction")
 
-# How a game is run. Each game has its own copy, since practice games draw theirs from the seed.
-TIMING = _record("speed latency_ms opening_seconds last_tick", "clock varied board_facts")
+# How a game is run. The state has its own copy, which a branch or a measured latency changes.
+TIMING = _record("speed latency_ms opening_seconds last_tick", "clock board_facts")
 
 STATE = _record(
     "unit estimate_ms reach distance",
@@ -61,5 +61,5 @@ SCRATCH = _record(
     ("threat", np.uint8, SLOTS),
     ("unvisited", np.uint8, SLOTS),
     ("queue", np.uint16, SLOTS + 4),
-    ("leads", np.float32, SLOTS + 4),
+    ("leads", np.int16, SLOTS + 4),
 )

@@ -29,7 +29,7 @@ TOTALS = (
 )
 
 _BRANCH_MASK = 0x9E3779B1
-_OPENING_PURPOSE, _CLOCK_PURPOSE, _SPEED_PURPOSE, _LENGTH_PURPOSE = range(11, 15)
+_OPENING_PURPOSE = 11
 _PELLETS_PER_STEP = 0.2  # what a step nearer to food is worth where a model's rollout ends
 
 
@@ -42,27 +42,10 @@ class PacmanWorld(NamedTuple):
     timing: Any
 
 
-@jitable
-def _vary(timing: Any, seed: int) -> None:
-    """Draw a practice game's timing, so that a model cannot learn one opening by heart."""
-    speed = 0.85 + 0.3 * streams.uniform(streams.derive(seed, _SPEED_PURPOSE))
-    timing.speed *= speed
-    timing.last_tick /= speed
-    timing.opening_seconds = max(4 * streams.uniform(streams.derive(seed, _LENGTH_PURPOSE)) - 1, 0.0)
-    if timing.clock == Clock.REALTIME:
-        chance = streams.uniform(streams.derive(seed, _CLOCK_PURPOSE))
-        if chance < 0.05:
-            timing.clock = Clock.LOCKSTEP
-        elif chance < 0.35:
-            timing.latency_ms = 55.0 if chance < 0.1 else 10.0
-
-
 @method(PacmanWorld)
 def start(world: Any, seed: int) -> None:
     state, maze, scratch = world.state[0], world.maze[0], world.scratch[0]
     state.timing = world.timing[0]
-    if state.timing.varied:
-        _vary(state.timing, seed)
     state.unit = TILES_PER_SECOND * state.timing.speed / TICKS_PER_SECOND
     state.rng, state.estimate_ms = seed, FIRST_ESTIMATE_MS
     state.level = state.ticks = state.deaths = state.pellets = state.score = state.ghosts_eaten = 0

@@ -1,0 +1,30 @@
+"""Draws a practice game's settings from its seed, so that a model cannot learn one opening by heart."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from oracle import streams
+
+# Variants of a game's settings. Each maps a setting to a value, or to [low, high] for any number
+# between, and may give its `share` of the games (1 if it does not).
+Variety = Sequence[Mapping[str, Any]]
+SHARE = "share"
+
+_VARIANT_PURPOSE = 100
+
+
+def draw_settings(variety: Variety, seed: int) -> dict[str, Any]:
+    left = streams.uniform(streams.derive(seed, _VARIANT_PURPOSE)) * sum(each.get(SHARE, 1) for each in variety)
+    for variant in variety:
+        if (left := left - variant.get(SHARE, 1)) < 0:
+            break
+    drawn = {}
+    for purpose, name in enumerate(sorted(variant.keys() - {SHARE}), _VARIANT_PURPOSE + 1):
+        value, place = variant[name], streams.uniform(streams.derive(seed, purpose))
+        drawn[name] = value[0] + (value[1] - value[0]) * place if isinstance(value, (list, tuple)) else value
+    return drawn
+
+
+def without(variety: Variety, fixed: Mapping[str, Any]) -> Variety:
+    """The variety, less the settings that a user has fixed."""
+    return tuple({name: value for name, value in each.items() if name not in fixed} for each in variety)

@@ -1,0 +1,118 @@
+"""Play whole games and report their totals."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from oracle.arena import Arena, Contestant, Played, Sampling, player_kinds
+from oracle.contract import Game, as_state
+from oracle.games import make_game
+from oracle.workers import Workers
+from policy_lab.intervals import interval
+from policy_lab.outputs import PathLike, claim, figure, progress_bar, text_table
+from policy_lab.remote import DecisionServer, ServedGame, is_url
+from policy_lab.seeds import parse_seeds
+from structured_policy import ModelError, Policy, fold, staged
+
+
+def find_player(game: Game, player: PathLike | Policy) -> tuple[Game, Contestant]:
+    """A built-in player or a model, and the game set up to give that model's facts."""
+    if isinstance(player, str) and fold(player) in player_kinds(game):
+        return game, fold(player)
+    try:
+        policy = player if isinstance(player, Policy) else Policy.from_pretrained(player)
+    except ModelError as error:
+        if not str(player).isalnum():
+            raise
+        raise ModelError(f"{error} (other players: {', '.join(player_kinds(game))}, or a URL)") from None
+    return game.for_model(policy.schema), policy
+
+
+def _play_server(game: ServedGame, seeds: Iterable[int], sampling: Sampling) -> Iterator[Played]:
+    """One game at a time, so that the latencies are those of a server with one client."""
+    with closing(game.server):
+        arena = Arena(game, "rule", sampling=sampling)
+        yield from map(arena.play, seeds)
+
+
+def _recorded(game: Game, who: Contestant | ServedGame, seed: int, played: Played) -> Iterator[dict[str, Any]]:
+    notes = played.notes.tolist()
+    states = [as_state(game.schema.facts, rows[: note[0]]) for rows, note in zip(played.facts, notes, strict=True)]
+    beliefs: list[dict[str, Any]] = [{}] * len(states)
+    if isinstance(who, Policy):
+        beliefs = [{"probabilities": decision.probabilities} for decision in who.decide_many(states)]
+    elif isinstance(who, ServedGame) or who == "oracle":
+        key, rows = "values", played.values.tolist()
+        if isinstance(who, ServedGame):
+            key, rows = "probabilities", [answer.probabilities for answer in who.answers[-len(states) :]]
+        beliefs = [
+            {key: dict(zip(state["options"], row, strict=False))} for state, row in zip(states, rows, strict=False)
+        ]
+    for state, belief, (_, choice, time, failed) in zip(states, beliefs, notes, strict=True):
+        chosen = list(state["options"])[choice]
+        yield {"seed": seed, "tick": time, "state": state, "choice": chosen, **belief, "failed": bool(failed)}
+
+
+def evaluate(
+    game: str | Game,
+    player: PathLike | Policy,
+    seeds: str | Iterable[int] = "100-109",
+    *,
+    record: PathLike | None = None,
+    force: bool = False,
+    workers: int | None = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Returns `games` (each seed's totals), their `mean` and its `ci95`. `record` keeps every decision."""
+    game, seeds = make_game(game, **settings), parse_seeds(seeds)
+    recording: Path | None = None if record is None else claim(record, force)
+    sampling = Sampling(rate=float(recording is not None))
+    who: Contestant | ServedGame
+    if is_url(player):
+        who = ServedGame(DecisionServer(str(player), game), timed=True)
+        results = _play_server(who, seeds, sampling)
+    else:
+        game, who = find_player(game, player)
+        results = Workers(game, workers).play(game, who, seeds, sampling=sampling)
+
+    games = []
+    with ExitStack() as stack:
+        bar = stack.enter_context(progress_bar("evaluate", len(seeds), unit="game"))
+        lines = recording and stack.enter_context(stack.enter_context(staged(recording)).open("w", encoding="utf-8"))
+        for seed, played in zip(seeds, results, strict=True):
+            totals = [int(total) if total.is_integer() else total for total in played.totals.tolist()]
+            games.append({"seed": seed, **dict(zip(game.totals, totals, strict=True))})
+            if lines:
+                lines.writelines(json.dumps(line) + "\n" for line in _recorded(game, who, seed, played))
+            bar.update()
+
+    columns = {name: [each[name] for each in games] for name in game.totals}
+    report: dict[str, Any] = {
+        "game": game.name,
+        "settings": game.settings,
+        "games": games,
+        "mean": {name: fmean(values) for name, values in columns.items()},
+        "ci95": {name: interval(values) for name, values in columns.items()},
+    }
+    if isinstance(who, ServedGame) and who.answers:
+        p50, p95 = np.percentile([answer.milliseconds for answer in who.answers], [50, 95]).tolist()
+        report["latency_ms"] = {"p50": p50, "p95": p95}
+    return report
+
+
+def describe(report: Mapping[str, Any]) -> str:
+    rows = [list(each.values()) for each in report["games"]]
+    rows.append(["mean", *report["mean"].values()])
+    if len(report["games"]) > 1:
+        rows += [
+            [name, *(ends[end] for ends in report["ci95"].values())] for end, name in enumerate(("95% low", "95% high"))
+        ]
+    text = text_table(["seed", *report["mean"]], rows)
+    if latency := report.get("latency_ms"):
+        text += f"\nlatency: p50 {figure(latency['p50'])} ms, p95 {figure(latency['p95'])} ms"
+    return text

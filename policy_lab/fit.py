@@ -1,0 +1,114 @@
+"""Gradient descent on labelled decisions."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from policy_lab.decisions import Decisions
+from policy_lab.network import OptionScorer
+from structured_policy import Policy, PolicyError, Schema, shown
+
+_MAX_ROWS_PER_DECISION = 32  # past this width, a batch holds fewer decisions
+
+Batch = tuple[Tensor, Tensor, Tensor]  # inputs (batch, width, inputs); legal mask and targets (batch, width)
+
+
+def find_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        device = torch.device(name.lower())
+        torch.zeros(1, device=device).item()
+    except (RuntimeError, AssertionError, ImportError):
+        raise PolicyError(f"--device: torch cannot use {shown(name)} on this machine; try cpu") from None
+    return device
+
+
+class Objective(NamedTuple):
+    """With `regret`, minimise the value that the model expects to give up, less its entropy.
+
+    That averages values over look-alike states, where cross-entropy averages probabilities
+    and so charges a one-in-ten death only a tenth of a label.
+    """
+
+    regret: bool = False
+    regret_cap: float | None = None
+
+    def targets(self, decisions: Decisions) -> np.ndarray:
+        if not self.regret or decisions.temperature is None:
+            return decisions.targets()
+        return np.minimum(decisions.shortfall(decisions.labels), self.regret_cap or np.inf) / decisions.temperature
+
+
+class Batches:
+    """Decisions held on the device as flat rows, and padded a batch at a time."""
+
+    def __init__(self, decisions: Decisions, schema: Schema, objective: Objective, device: torch.device) -> None:
+        self.regret = objective.regret and decisions.temperature is not None
+        self._inputs = torch.from_numpy(decisions.inputs(schema)).to(device)
+        self._targets = torch.from_numpy(objective.targets(decisions).astype(np.float32)).to(device)
+        self._starts = torch.tensor(decisions.starts, device=device)
+        self._counts = torch.tensor(decisions.counts, device=device)
+        # Decisions within a factor of four in width share batches, which bounds the padding.
+        classes = np.ceil(np.log2(np.maximum(decisions.counts, 2)) / 2)
+        members = [np.flatnonzero(classes == each) for each in np.unique(classes)]
+        self._classes = [(each, int(decisions.counts[each].max())) for each in members]
+
+    def _pad(self, chosen: Tensor, width: int) -> Batch:
+        places = torch.arange(width, device=chosen.device)
+        legal = places < self._counts[chosen, None]
+        rows = self._starts[chosen, None] + places * legal
+        return self._inputs.index_select(0, rows.ravel()).view(*rows.shape, -1), legal, self._targets[rows] * legal
+
+    def padded(self) -> Batch:
+        """Every decision in one batch, at least two wide."""
+        return self._pad(torch.arange(len(self._counts), device=self._counts.device), max(int(self._counts.max()), 2))
+
+    def shuffled(self, size: int, rng: np.random.Generator) -> Iterator[Batch]:
+        batches = []
+        for members, width in self._classes:
+            most = max(min(size, size * _MAX_ROWS_PER_DECISION // width), 1)
+            order = torch.from_numpy(rng.permutation(members)).to(self._inputs.device)
+            batches += [(part, width) for part in order.tensor_split(-(-len(order) // most))]
+        for index in rng.permutation(len(batches)):
+            yield self._pad(*batches[index])
+
+
+class Fitter:
+    """A network with its optimiser."""
+
+    def __init__(self, policy: Policy, device: torch.device, weight_decay: float = 0.0) -> None:
+        # At this size a second thread gains nothing, and one thread gives the same bits on any number of cores.
+        torch.set_num_threads(1)
+        self.schema, self.network = policy.schema, OptionScorer.from_policy(policy).to(device)
+        self.optimizer = torch.optim.AdamW(self.network.parameters(), weight_decay=weight_decay, fused=True)
+
+    def epoch(self, batches: Batches, size: int, learning_rate: float, rng: np.random.Generator) -> None:
+        self.optimizer.param_groups[0]["lr"] = learning_rate
+        for inputs, legal, targets in batches.shuffled(size, rng):
+            log_odds = self.network(inputs, legal).log_softmax(-1).masked_fill(~legal, 0)
+            losses = log_odds.exp() * (targets + log_odds) if batches.regret else -targets * log_odds
+            self.optimizer.zero_grad()
+            (losses.sum() / size).backward()
+            self.optimizer.step()
+
+    def policy(self) -> Policy:
+        return self.network.to_policy(self.schema)
+
+    def state(self) -> dict[str, Any]:
+        """The weights and the optimiser's moments, as NumPy arrays."""
+        moments = self.optimizer.state_dict()["state"]
+        tensors = {f"adam.{index}.{name}": value for index, each in moments.items() for name, value in each.items()}
+        return {name: tensor.cpu().numpy() for name, tensor in (self.network.state_dict() | tensors).items()}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self.network.load_state_dict({name: torch.tensor(state[name]) for name in self.network.state_dict()})
+        moments: dict[int, dict[str, Tensor]] = {}
+        for key, array in state.items():
+            if key.startswith("adam."):
+                _, index, name = key.split(".")
+                moments.setdefault(int(index), {})[name] = torch.tensor(array)
+        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})

@@ -1,0 +1,58 @@
+"""Make a model, from a game or from labelled decisions."""
+
+import math
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from policy_lab.dataset import DataSet
+from policy_lab.fit import find_device
+from policy_lab.outputs import PathLike, claim
+from policy_lab.recipes import Recipe
+from structured_policy import Policy, PolicyError
+
+if TYPE_CHECKING:
+    from oracle.contract import Game
+
+
+def train(
+    out: PathLike,
+    *,
+    game: "str | Game | None" = None,
+    data: PathLike | None = None,
+    recipe: str | Recipe = "default",
+    start: PathLike | Policy | None = None,
+    minutes: float | None = None,
+    resume: bool = False,
+    force: bool = False,
+    device: str = "auto",
+    seed: int | None = None,
+    workers: int | None = None,
+    **settings: Any,
+) -> Policy:
+    """Writes a model folder and returns its model. `start` is the model to continue from."""
+    if game is None and data is None:
+        raise PolicyError("name what to learn from: --game G or --data PATH")
+    if minutes is not None and not minutes > 0:
+        raise PolicyError(f"--minutes: expected a number over 0, got {minutes}")
+    if seed is not None and not 0 <= seed < 1 << 32:
+        raise PolicyError(f"--seed: expected a number from 0 to 2^32 - 1, got {seed}")
+    deadline = time.monotonic() + 60 * (minutes or math.inf)
+    folder = claim(out, force or resume, folder=True, mend="--resume or --force")
+    if start is not None and not isinstance(start, Policy):
+        start = Policy.from_pretrained(start)
+    from policy_lab.train_game import train_for_game
+
+    return train_for_game(
+        game,
+        folder,
+        data=None if data is None else DataSet.open(Path(data)),
+        recipe=recipe,
+        start=start,
+        deadline=deadline,
+        resume=resume,
+        device=find_device(device),
+        seed=seed,
+        workers=workers,
+        settings=settings,
+    )
