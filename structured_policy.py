@@ -14,6 +14,7 @@ import math
 import os
 import re
 import sys
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,6 +41,8 @@ FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
 COMPANION_FILES = ("README.md", "scores.json", "example.json")
+
+SHARED_PREFIX = "state."  # names a shared fact apart from an option's fact with the same key
 
 MAX_REQUEST_BYTES = 1 << 20
 MAX_OPTIONS = 4096
@@ -68,7 +71,7 @@ class HubError(PolicyError):
 
 def fold(name: str) -> str:
     """The spelling under which names are compared."""
-    return name.strip().casefold()
+    return (name if name.isascii() else unicodedata.normalize("NFKC", name)).strip().casefold()
 
 
 def shown(value: object) -> str:
@@ -98,7 +101,7 @@ class Fact(NamedTuple):
     name: str
     source: str = "option"  # "shared", "option", or "name" for the option's own name
     type: str = "number"  # "number", "boolean" or "category"
-    required: bool = True  # whether the key must be there
+    required: bool = True  # whether the key must be there; for the name, whether it must be a known one
     nullable: bool = False  # whether a required key may hold null
     minimum: float | None = None
     categories: tuple[str, ...] = ()
@@ -142,11 +145,14 @@ class _FactGroup:
     """Reads the facts of one source out of a request's object."""
 
     def __init__(self, facts: Sequence[Fact], source: str, ignored: Iterable[str]) -> None:
-        self.slots = {
-            fold(fact.name): (column, fact, {fold(c): float(i) for i, c in enumerate(fact.categories)})
-            for column, fact in enumerate(facts)
-            if fact.source == source
-        }
+        self.slots = {}
+        self.elsewhere = {}
+        for column, fact in enumerate(facts):
+            key = fold(fact.name).removeprefix(SHARED_PREFIX if fact.source == "shared" else "")
+            if fact.source == source:
+                self.slots[key] = (column, fact, {fold(name): float(i) for i, name in enumerate(fact.categories)})
+            elif fact.source != "name":
+                self.elsewhere[key] = "beside 'options'" if fact.source == "shared" else "inside each option"
         self.required = [(column, fact) for column, fact, _ in self.slots.values() if fact.required]
         self.ignored = {fold(name) for name in ignored}
 
@@ -186,6 +192,8 @@ class _FactGroup:
             if value is None or isinstance(value, Mapping):
                 self._read(value or {}, row, place, key + ".", depth + 1)
                 return
+        if fold(key) in self.elsewhere:
+            raise RequestError(f"{place}: the fact {key!r} belongs {self.elsewhere[fold(key)]}")
         known = [fact.name for _, fact, _ in self.slots.values()]
         raise RequestError(f"{place}: unknown fact {shown(key)}; {suggest(key, known)}")
 
@@ -274,19 +282,17 @@ def criteria(request: Mapping[Any, Any], question: str | None = None) -> dict[st
 class RequestParts(NamedTuple):
     shared: Mapping[Any, Any]
     options: dict[str, tuple[str, Any]]  # folded name to (spelling, facts), for legal options
-    place: str
 
 
 def split_request(request: Any, question: str | None = None) -> RequestParts:
     """Take a whole request or a bare state apart."""
     request = as_object(request, "request")
     state_key = key_of(request, "state")
-    if state_key is None or (key_of(request, "options") and not isinstance(request[state_key], (Mapping, str))):
-        state_key = None
-    elif isinstance(request[state_key], str):
-        if key_of(request, "options") is None or key_of(request, "questions"):
+    if state_key is not None and not isinstance(request[state_key], Mapping):
+        if key_of(request, "options"):
+            state_key = None  # a bare state with a fact that is itself called "state"
+        elif isinstance(request[state_key], str):
             raise RequestError("state: free text is not a fact; send an object of numbers, booleans and categories")
-        state_key = None  # a bare state with a fact that is itself called "state"
     shared = dict(request if state_key is None else as_object(request[state_key], "state"))
     legal = criteria(request, question)
     if state_key is None and legal is not None:
@@ -301,7 +307,7 @@ def split_request(request: Any, question: str | None = None) -> RequestParts:
         options = {key: options.get(key, (name, None)) for key, name in legal.items()}
     if not options:
         raise RequestError('state: there are no options; add "options": {name: {facts}}')
-    return RequestParts(shared, options, "state")
+    return RequestParts(shared, options)
 
 
 class Schema:
@@ -367,20 +373,21 @@ class Schema:
 
     def read(self, request: Any, question: str | None = None) -> Question:
         """Check a request, or a bare state, and turn it into rows of raw facts."""
-        shared, options, place = split_request(request, question)
+        shared, options = split_request(request, question)
         template: list[Any] = [None] * len(self.facts)
-        self._shared.read(shared, template, place)
+        self._shared.read(shared, template, "state")
         names, rows = [], []
         for key in sorted(options):
             name, given = options[key]
             row = template.copy()
             if self._name is not None:
                 column, fact, known = self._name
-                if (index := known.get(key)) is None:
+                if (index := known.get(key)) is not None:
+                    row[column], name = index, fact.categories[int(index)]
+                elif fact.required:
                     mend = suggest(name, fact.categories)
-                    raise RequestError(f"{place}.options: unknown option {shown(name)}; {mend}")
-                row[column], name = index, fact.categories[int(index)]
-            where = f"{place}.options.{name}"
+                    raise RequestError(f"state.options: unknown option {shown(name)}; {mend}")
+            where = f"state.options.{name}"
             self._option.read({} if given is None else as_object(given, where), row, where)
             names.append(name)
             rows.append([math.nan if value is None else value for value in row])
@@ -393,11 +400,12 @@ class Schema:
         def facts_of(source: str) -> dict[str, Any]:
             made: dict[str, Any] = {}
             for fact in self.facts:
+                key = fact.name.removeprefix(SHARED_PREFIX if source == "shared" else "")
                 if fact.source == source and fact.type == "number":
                     span = centers.get(fact.name, Input("", ""))
-                    made[fact.name] = max(float(f"{(span.low + span.high) / 2:.4g}"), fact.minimum or span.low)
+                    made[key] = max(float(f"{(span.low + span.high) / 2:.4g}"), fact.minimum or span.low)
                 elif fact.source == source:
-                    made[fact.name] = fact.categories[0] if fact.categories else False
+                    made[key] = fact.categories[0] if fact.categories else False
             return made
 
         names = self._name[1].categories[:3] if self._name else ("a", "b")
@@ -805,7 +813,7 @@ def hub_download(
 
             # Asked apart because it fails at once, where a download retries for long.
             info = hub.repo_info(repo_id, revision=revision, repo_type=kind, timeout=_HUB_TIMEOUT_SECONDS)
-            if files[0] not in [each.rfilename for each in info.siblings or ()]:
+            if files[0] not in [each.rfilename for each in getattr(info, "siblings", None) or ()]:
                 raise HubError(f"this is some other kind of {kind}, not a structured-policy one: it has no {files[0]}")
             check(Path(hub.hf_hub_download(repo_id, files[0], revision=info.sha, repo_type=kind)).parent)
             return Path(str(hub.snapshot_download(repo_id, revision=revision, repo_type=kind, allow_patterns=[*files])))
@@ -937,8 +945,9 @@ def predict(
         raise RequestError(f"{'standard input' if request == '-' else request}: there is no request in it")
 
 
-def add_predict_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--request", required=True, metavar="FILE", help="JSON or JSON Lines; - is standard input")
+def add_predict_arguments(parser: argparse.ArgumentParser, *aliases: str) -> None:
+    text = "JSON or JSON Lines; - is standard input"
+    parser.add_argument("--request", *aliases, required=True, metavar="FILE", help=text)
     parser.add_argument("--model", default=DEFAULT_MODEL, help="a folder, a bundled name or a hub id (%(default)s)")
     parser.add_argument("--revision", help="a branch, tag or commit of a hub model")
 

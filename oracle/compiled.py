@@ -7,6 +7,7 @@ plain game, and numba compiles them when they are reached from an `entry`.
 import hashlib
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import FunctionType
@@ -45,10 +46,8 @@ def entry(function: Any, game_type: type | None = None, *, allocates: bool = Fal
     renamed = FunctionType(function.__code__, function.__globals__, function.__name__)
     renamed.__qualname__ = f"{function.__name__}_{_source_digest(inspect.getfile(game_type or function))}"
     dispatcher = numba.njit(nogil=True, **{**_OPTIONS, "_nrt": allocates})(renamed)
-    try:
+    with suppress(RuntimeError):  # if no folder is writable, each process compiles
         dispatcher.enable_caching()
-    except RuntimeError:
-        pass  # no folder is writable: compile in each process
     return dispatcher
 
 

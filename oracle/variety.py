@@ -1,6 +1,8 @@
 """Draws a practice game's settings from its seed, so that a model cannot learn one opening by heart."""
 
+from bisect import bisect
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 from oracle import streams
@@ -13,11 +15,13 @@ SHARE = "share"
 _VARIANT_PURPOSE = 100
 
 
+def draw_variant(variety: Variety, seed: int) -> int:
+    ends = list(accumulate(each.get(SHARE, 1) for each in variety))
+    return bisect(ends, streams.uniform(streams.derive(seed, _VARIANT_PURPOSE)) * ends[-1])
+
+
 def draw_settings(variety: Variety, seed: int) -> dict[str, Any]:
-    left = streams.uniform(streams.derive(seed, _VARIANT_PURPOSE)) * sum(each.get(SHARE, 1) for each in variety)
-    for variant in variety:
-        if (left := left - variant.get(SHARE, 1)) < 0:
-            break
+    variant = variety[draw_variant(variety, seed)]
     drawn = {}
     for purpose, name in enumerate(sorted(variant.keys() - {SHARE}), _VARIANT_PURPOSE + 1):
         value, place = variant[name], streams.uniform(streams.derive(seed, purpose))

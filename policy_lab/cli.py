@@ -31,8 +31,8 @@ def _flag(parser: Parser, name: str, text: str) -> None:
     parser.add_argument(name, action="store_true", help=text)
 
 
-def _output(parser: Parser, kind: str, *, required: bool = True) -> None:
-    parser.add_argument("--out", required=required, metavar=kind, help="where to write")
+def _output(parser: Parser, kind: str) -> None:
+    parser.add_argument("--out", required=True, metavar=kind, help="where to write")
     _flag(parser, "--force", "replace what is there")
 
 
@@ -47,6 +47,51 @@ def _game(parser: Parser, *, required: bool = True) -> None:
 
 def _recipe(parser: Parser) -> None:
     parser.add_argument("--recipe", help="one of the game's recipes, or a TOML file (default)")
+
+
+def _columns(parser: Parser, *, labels: bool = True, schema: bool = False) -> None:
+    group = parser.add_argument_group("columns of a table, or fields of a log")
+    single = {"decision": "the decision's id (decision)", "option": "the option's name (option)"}
+    if labels:
+        single |= {
+            "chosen": "the label: marks the chosen option",
+            "value": "the label: each option's value, the higher the better",
+            "probability": "the label: each option's probability",
+            "label": "the label, where a file has several of the usual ones",
+        }
+    for name, text in (single | {"group": "an episode or person, whose decisions stay in one split"}).items():
+        group.add_argument(f"--{name}", metavar="NAME", help=text)
+    several = {
+        "ignore": "not facts",
+        "category": "numbers that are codes",
+        "keep": "facts that look like ids or labels",
+    }
+    for name, text in several.items() if schema else ():
+        group.add_argument(f"--{name}", action="extend", nargs="+", metavar="NAME", help=text)
+    group.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, if that is unclear")
+
+
+def _predict(parser: Parser) -> None:
+    structured_policy.add_predict_arguments(parser, "--data")
+    parser.add_argument("--out", metavar="FILE", help="write a table back, with a column of probabilities")
+    _flag(parser, "--force", "replace what is there")
+    _columns(parser, labels=False)
+
+
+def _run_predict(request: str, model: str, revision: str | None = None, **table_options: Any) -> None:
+    from policy_lab.tables.layout import is_table
+
+    # A .txt file holds requests, unless the options say that it is a table.
+    if not table_options and (not is_table(request) or request.lower().endswith(".txt")):
+        structured_policy.print_predictions(request, model, revision)
+        return
+    if not is_table(request):
+        raise PolicyError(f"--{next(iter(table_options))} goes with a table (CSV, TSV or Parquet)")
+    from policy_lab.predict import predict_table
+
+    answers = predict_table(request, model=model, revision=revision, **table_options)
+    if "out" not in table_options:
+        sys.stdout.writelines(json.dumps(answer, default=str) + "\n" for answer in answers)
 
 
 def _collect(parser: Parser) -> None:
@@ -67,6 +112,7 @@ def _train(parser: Parser) -> None:
     _flag(parser, "--resume", "go on with the run in --out")
     parser.add_argument("--device", help="cpu, cuda or cuda:N (CUDA if there is one)")
     parser.add_argument("--seed", type=int, help="the training seed (the recipe's)")
+    _columns(parser, schema=True)
 
 
 def _score(parser: Parser) -> None:
@@ -75,6 +121,7 @@ def _score(parser: Parser) -> None:
         "--data", required=True, metavar="PATH", help="labelled decisions, in any form that train takes"
     )
     parser.add_argument("--split", choices=("train", "validation", "test"), help="of a data set (test)")
+    _columns(parser)
     _flag(parser, "--json", "print JSON")
 
 
@@ -85,6 +132,14 @@ def _evaluate(parser: Parser) -> None:
     parser.add_argument("--record", metavar="FILE", help="write each question and answer as JSON Lines")
     _flag(parser, "--force", "replace the recording")
     _flag(parser, "--json", "print JSON")
+
+
+def _download(parser: Parser) -> None:
+    parser.add_argument("--repo", metavar="owner/name", help="a data set on the hub")
+    parser.add_argument("--revision", help="a branch, tag or commit of it")
+    _game(parser, required=False)
+    parser.add_argument("--card", metavar="FILE", help="a data card whose hashes the data must match")
+    _output(parser, "DIR")
 
 
 def _review(parser: Parser) -> None:
@@ -116,8 +171,9 @@ def _publish(parser: Parser) -> None:
 
 # Each command is the function of its name in the module of its name.
 _COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
-    "predict": ("answer requests", structured_policy.add_predict_arguments),
+    "predict": ("answer requests, or the decisions of a table", _predict),
     "collect": ("play a game, label its decisions and write a data set", _collect),
+    "download": ("fetch a data set from the hub, or rebuild a game's and check it", _download),
     "train": ("make a model from a game or from your own decisions", _train),
     "score": ("measure a model on labelled decisions", _score),
     "evaluate": ("play whole games and report their totals", _evaluate),
@@ -152,7 +208,7 @@ def _run(argv: Sequence[str]) -> None:
     arguments = vars(parser.parse_args(argv))
     name, as_json = arguments.pop("command"), arguments.pop("json", False)
     if name == "predict":
-        structured_policy.print_predictions(**arguments)
+        _run_predict(**arguments)
         return
     module = import_module(f"policy_lab.{name}")
     result = getattr(module, name)(**arguments)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -140,4 +139,5 @@ def collect(
     files["README.md"] = data_card(manifest).encode()
     files[dataset.MANIFEST] = (json.dumps(manifest, indent=1) + "\n").encode()
     write_files(folder, files, force=True)
-    return DataSet.open(Path(folder))
+    say("Collected " + ", ".join(f"{each['decisions']:,} {name}" for name, each in splits.items()) + " decisions.")
+    return DataSet.open(folder)

@@ -10,6 +10,7 @@ import torch
 from oracle.arena import Arena, Sampling
 from oracle.contract import Game
 from oracle.scorer import Matrix, pack, unpack
+from oracle.variety import SHARE, draw_variant
 from policy_lab.fit import Batches, Objective
 from policy_lab.recipes import Evolve
 from policy_lab.stages import Workshop, cooled, own_play, training_seeds
@@ -19,27 +20,30 @@ from structured_policy import Policy
 _PAIRS_PER_TASK = 5
 _SITUATIONS, _SITUATION_RATE = 6000, 0.1
 _RESHAPE_EVERY = 25
+_FADING = 0.9
+# A variant that leads the worst by this share of the score is played e times less, down to e^-3.
+_LAG_SCALE, _MOST_LAGS = 0.07, 3
 
 
 def _try_pairs(
     game: Game, policy: Policy, factors: dict[str, Matrix], size: float, seeds: Sequence[int]
-) -> tuple[Matrix, float]:
+) -> tuple[Matrix, list[list[float]]]:
     """Each seed gives one noise, and one game played with it added and with it taken away.
 
-    Returns the white noises weighted by their differences in score, and the sum of those squared.
+    Returns the sum of the white noises, each weighted by its difference in score, and the pairs of scores.
     """
     arena = Arena(game, policy)
     weights = arena.player.scorer.weights
-    centre, pull, squares = weights.copy(), np.zeros_like(weights), 0.0
+    centre, pull, pairs = weights.copy(), np.zeros_like(weights), []
     for seed in seeds:
         noise = np.random.default_rng(seed).standard_normal(weights.shape, np.float32)
-        change, difference = size * shape(noise, factors), 0.0
+        change, scores = size * shape(noise, factors), []
         for sign in (1, -1):
             weights[:] = centre + sign * change
-            difference += sign * float(arena.play(seed).totals[0])
-        pull += difference * noise
-        squares += difference**2
-    return pull, squares
+            scores.append(float(arena.play(seed).totals[0]))
+        pull += (scores[0] - scores[1]) * noise
+        pairs.append(scores)
+    return pull, pairs
 
 
 class EvolveStage:
@@ -48,6 +52,18 @@ class EvolveStage:
         self._weights = pack(policy.weights)
         self._velocity = np.zeros_like(self._weights)
         self._factors: dict[str, Matrix] = {}
+        # Each variant's fading sum of scores, and of games.
+        self._recent: Any = np.zeros((len(shop.practice.variety), 2))
+
+    def _balanced_practice(self) -> Game:
+        """The variants in which the model lags are played more, so that none is traded away for an easier one."""
+        sums, games = self._recent.T
+        if not games.all() or not sums.any():
+            return self.shop.practice
+        means = sums / games
+        boosts = np.exp(-np.minimum((means - means.min()) / np.abs(means).mean() / _LAG_SCALE, _MOST_LAGS))
+        variety = zip(self.shop.practice.variety, boosts.tolist(), strict=True)
+        return self.shop.game.varied([{**each, SHARE: each.get(SHARE, 1) * boost} for each, boost in variety])
 
     def _reshape_noise(self, policy: Policy, rng: np.random.Generator) -> None:
         met = own_play(self.shop, policy, rng, _SITUATIONS, Sampling(_SITUATION_RATE))
@@ -60,10 +76,17 @@ class EvolveStage:
             self._reshape_noise(policy, rng)
         seeds = training_seeds(rng, plan.pairs)
         tasks = [seeds[start : start + _PAIRS_PER_TASK] for start in range(0, len(seeds), _PAIRS_PER_TASK)]
-        trial = partial(_try_pairs, self.shop.practice, policy, self._factors, plan.noise)
-        pulls, squares = zip(*self.shop.workers.map(trial, tasks), strict=True)
+        game = self._balanced_practice()
+        trial = partial(_try_pairs, game, policy, self._factors, plan.noise)
+        pulls, pairs = zip(*self.shop.workers.map(trial, tasks), strict=True)
+        scores = np.concatenate(pairs)
+        if game.variety:
+            self._recent *= _FADING
+            variants = [draw_variant(game.variety, seed) for seed in seeds]
+            np.add.at(self._recent, variants, np.column_stack([scores.mean(axis=1), np.ones(len(seeds))]))
         # Normalised, so that a step's size does not depend on the scale of the game's score.
-        direction = shape(np.sum(pulls, axis=0), self._factors) / (sum(squares) ** 0.5 or 1.0)
+        spread = float(np.linalg.norm(scores[:, 0] - scores[:, 1]))
+        direction = shape(np.sum(pulls, axis=0), self._factors) / (spread or 1.0)
         self._velocity += (1 - plan.momentum) * (direction - self._velocity)
         self._weights += cooled(plan.learning_rate, number, plan.steps) * self._velocity
 
@@ -71,8 +94,8 @@ class EvolveStage:
         return Policy(self.schema, unpack(self._weights))
 
     def state(self) -> dict[str, Any]:
-        return {"weights": self._weights, "velocity": self._velocity, **self._factors}
+        return {"weights": self._weights, "velocity": self._velocity, "recent": self._recent, **self._factors}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        self._factors = dict(state)
-        self._weights, self._velocity = self._factors.pop("weights").copy(), self._factors.pop("velocity").copy()
+        self._factors = {name: array.copy() for name, array in state.items()}
+        self._weights, self._velocity, self._recent = map(self._factors.pop, ("weights", "velocity", "recent"))

@@ -1,5 +1,6 @@
 """Gradient descent on labelled decisions."""
 
+import copy
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -48,19 +49,29 @@ class Batches:
 
     def __init__(self, decisions: Decisions, schema: Schema, objective: Objective, device: torch.device) -> None:
         self.regret = objective.regret and decisions.temperature is not None
+        self.device = device
         self._inputs = torch.from_numpy(decisions.inputs(schema)).to(device)
         self._targets = torch.from_numpy(objective.targets(decisions).astype(np.float32)).to(device)
         self._starts = torch.tensor(decisions.starts, device=device)
         self._counts = torch.tensor(decisions.counts, device=device)
+        # Options are read in alphabetical order, so the order of a file's rows cannot change a bit.
+        by_name = np.lexsort((decisions.options, decisions.spread(np.arange(len(decisions), dtype=np.int32))))
+        self._by_name = torch.from_numpy(by_name).to(device)
         # Decisions within a factor of four in width share batches, which bounds the padding.
         classes = np.ceil(np.log2(np.maximum(decisions.counts, 2)) / 2)
         members = [np.flatnonzero(classes == each) for each in np.unique(classes)]
         self._classes = [(each, int(decisions.counts[each].max())) for each in members]
 
+    def only(self, kept: np.ndarray) -> "Batches":
+        """The decisions where `kept` is true, sharing this one's memory."""
+        part = copy.copy(self)
+        part._classes = [(each[kept[each]], width) for each, width in self._classes if kept[each].any()]
+        return part
+
     def _pad(self, chosen: Tensor, width: int) -> Batch:
         places = torch.arange(width, device=chosen.device)
         legal = places < self._counts[chosen, None]
-        rows = self._starts[chosen, None] + places * legal
+        rows = self._by_name[self._starts[chosen, None] + places * legal]
         return self._inputs.index_select(0, rows.ravel()).view(*rows.shape, -1), legal, self._targets[rows] * legal
 
     def padded(self) -> Batch:
@@ -76,6 +87,10 @@ class Batches:
         for index in rng.permutation(len(batches)):
             yield self._pad(*batches[index])
 
+    def endless(self, size: int, rng: np.random.Generator) -> Iterator[Batch]:
+        while True:
+            yield from self.shuffled(size, rng)
+
 
 class Fitter:
     """A network with its optimiser."""
@@ -86,14 +101,18 @@ class Fitter:
         self.schema, self.network = policy.schema, OptionScorer.from_policy(policy).to(device)
         self.optimizer = torch.optim.AdamW(self.network.parameters(), weight_decay=weight_decay, fused=True)
 
-    def epoch(self, batches: Batches, size: int, learning_rate: float, rng: np.random.Generator) -> None:
+    def descend(self, batch: Batch, regret: bool, size: int, learning_rate: float) -> None:
+        inputs, legal, targets = batch
+        log_odds = self.network(inputs, legal).log_softmax(-1).masked_fill(~legal, 0)
+        losses = log_odds.exp() * (targets + log_odds) if regret else -targets * log_odds
         self.optimizer.param_groups[0]["lr"] = learning_rate
-        for inputs, legal, targets in batches.shuffled(size, rng):
-            log_odds = self.network(inputs, legal).log_softmax(-1).masked_fill(~legal, 0)
-            losses = log_odds.exp() * (targets + log_odds) if batches.regret else -targets * log_odds
-            self.optimizer.zero_grad()
-            (losses.sum() / size).backward()
-            self.optimizer.step()
+        self.optimizer.zero_grad()
+        (losses.sum() / size).backward()
+        self.optimizer.step()
+
+    def epoch(self, batches: Batches, size: int, learning_rate: float, rng: np.random.Generator) -> None:
+        for batch in batches.shuffled(size, rng):
+            self.descend(batch, batches.regret, size, learning_rate)
 
     def policy(self) -> Policy:
         return self.network.to_policy(self.schema)

@@ -55,14 +55,14 @@ class OptionScorer(nn.Module):
         network.load_state_dict({name: torch.tensor(tensor) for name, tensor in policy.weights.items()})
         return network
 
-    @classmethod
-    def fresh(cls, inputs: int, seed: int) -> "OptionScorer":
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            return cls(inputs)
-
     def to_policy(self, schema: Schema) -> Policy:
         return Policy(schema, {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()})
+
+
+def fresh_policy(schema: Schema, seed: int) -> Policy:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        return OptionScorer(len(schema.inputs)).to_policy(schema)
 
 
 class PolicyModule(nn.Module):

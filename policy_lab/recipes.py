@@ -59,6 +59,7 @@ class Rounds:
     epochs: int = 2
     learning_rate: float = 0.001
     batch: int = 512
+    variety: Variety = ()  # in place of the recipe's
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ class Evolve:
     damping: float = 0.1  # less explores rare situations more
     learning_rate: float = 0.015
     momentum: float = 0.8
+    variety: Variety = ()
 
 
 StageRecipe = Imitate | Rounds | Evolve

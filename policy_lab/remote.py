@@ -3,8 +3,8 @@
 import http.client
 import json
 import os
-import time
 from collections.abc import Mapping
+from time import perf_counter
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
@@ -60,7 +60,7 @@ class DecisionServer:
         criteria = {name: self.game.option_notes.get(name) for name in names}
         question = {"type": "choice", "instructions": self.game.instructions, "criteria": criteria}
         body = json.dumps({"model": self._model, "state": state, "questions": {_QUESTION: question}}).encode()
-        began = time.perf_counter()
+        began = perf_counter()
         try:
             try:
                 status, content = self._post(body)
@@ -69,7 +69,7 @@ class DecisionServer:
                 status, content = self._post(body)
         except (OSError, http.client.HTTPException) as error:
             raise PolicyError(f"{self.name}: no answer ({error}); is the server running?") from None
-        milliseconds = (time.perf_counter() - began) * 1000
+        milliseconds = (perf_counter() - began) * 1000
         if status != 200:
             raise PolicyError(f"{self.name}: status {status}: {content[:300].decode(errors='replace')}")
         try:
@@ -93,7 +93,7 @@ class ServedGame(Game):
         self.answers: list[Answer] = []
 
     def new_world(self) -> World:
-        return _ServedWorld(self)  # type: ignore[return-value]
+        return _ServedWorld(self)
 
 
 class _ServedWorld:

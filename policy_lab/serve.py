@@ -69,6 +69,7 @@ class Application:
     def __init__(self, models: Mapping[str, Policy], origins: Iterable[str] = (), *, loopback: bool = True) -> None:
         self._decider, self._loopback = Decider(models), loopback
         self._origins = {origin.lower().rstrip("/").encode() for origin in origins}
+        self._hosts = {origin.rpartition(b"//")[2] for origin in self._origins}
         self._listings = {"/api/tags": self._decider.tags(), "/v1/models": self._decider.catalogue()}
         for name, policy in models.items():  # so that the first real answer is not the slow one
             body = {"model": name, **policy.schema.example(), "questions": {"warm-up": {}}}
@@ -76,9 +77,8 @@ class Application:
 
     def _cors_headers(self, headers: Mapping[bytes, bytes], preflight: bool) -> Headers:
         host, origin = headers.get(b"host", b"localhost"), headers.get(b"origin")
-        if self._loopback and not _is_local_host(host) and b"*" not in self._origins:
-            if not any(allowed.endswith(b"//" + host.lower()) for allowed in self._origins):
-                raise RequestError("this server answers only as localhost; start it with --host or --allow-origin")
+        if self._loopback and not _is_local_host(host) and not self._hosts & {b"*", host.lower()}:
+            raise RequestError("this server answers only as localhost; start it with --host or --allow-origin")
         if origin is None:
             return []
         if not (_is_local_origin(origin) or self._origins & {b"*", origin.lower()}):

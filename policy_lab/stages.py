@@ -63,8 +63,7 @@ def own_play(
 
 
 def cooled(learning_rate: float, number: int, steps: int) -> float:
-    """Constant for half the steps, then falling in a line."""
-    return learning_rate * min(1.0, 2 * (1 - number / steps))
+    return learning_rate * (1 - number / steps)
 
 
 def _at_most(decisions: Decisions, count: int | None, seed: int) -> Decisions:

@@ -30,23 +30,37 @@ def train(
     workers: int | None = None,
     **settings: Any,
 ) -> Policy:
-    """Writes a model folder and returns its model. `start` is the model to continue from."""
+    """Writes a model folder and returns its model. `start` is the model to continue from.
+
+    `settings` are the game's or, without a game, the fields of `policy_lab.tables.layout.Layout`.
+    """
     if game is None and data is None:
         raise PolicyError("name what to learn from: --game G or --data PATH")
+    if game is None and (resume or recipe != "default"):
+        raise PolicyError("--recipe and --resume go with --game; to go on training on data, pass --from MODEL")
+    if game is not None and data is not None and Path(data).is_file():
+        raise PolicyError(f"{data}: with --game, --data is a folder that 'collect' wrote; leave --game out for a file")
     if minutes is not None and not minutes > 0:
         raise PolicyError(f"--minutes: expected a number over 0, got {minutes}")
     if seed is not None and not 0 <= seed < 1 << 32:
         raise PolicyError(f"--seed: expected a number from 0 to 2^32 - 1, got {seed}")
     deadline = time.monotonic() + 60 * (minutes or math.inf)
-    folder = claim(out, force or resume, folder=True, mend="--resume or --force")
+    folder = claim(out, force or resume, folder=True, mend="--resume or --force" if game else "--force")
     if start is not None and not isinstance(start, Policy):
         start = Policy.from_pretrained(start)
+    if game is None:
+        from policy_lab.train_data import train_on_data
+
+        assert data is not None
+        return train_on_data(
+            data, folder, start=start, deadline=deadline, device=find_device(device), seed=seed or 0, **settings
+        )
     from policy_lab.train_game import train_for_game
 
     return train_for_game(
         game,
         folder,
-        data=None if data is None else DataSet.open(Path(data)),
+        data=None if data is None else DataSet.find(data),
         recipe=recipe,
         start=start,
         deadline=deadline,

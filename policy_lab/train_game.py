@@ -4,6 +4,7 @@ import json
 import time
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -25,7 +26,7 @@ from policy_lab.dataset import MANIFEST, DataSet
 from policy_lab.evaluate import evaluate
 from policy_lab.evolve import EvolveStage
 from policy_lab.metrics import cross_entropy
-from policy_lab.network import OptionScorer
+from policy_lab.network import fresh_policy
 from policy_lab.outputs import figure, progress_bar, say
 from policy_lab.recipes import Imitate, Recipe, Rounds, StageRecipe, find_recipe
 from policy_lab.stages import ImitateStage, RoundsStage, Stage, Workshop
@@ -62,8 +63,7 @@ class GameRun:
 
     def _best_policy(self) -> Policy:
         if self.progress.best is None:
-            schema = self.game.schema
-            return self.start or OptionScorer.fresh(len(schema.inputs), self.recipe.seed).to_policy(schema)
+            return self.start or fresh_policy(self.game.schema, self.recipe.seed)
         return Policy(Schema.from_json(self.progress.schema), self.progress.best_weights)
 
     def _open_stage(self, plan: StageRecipe) -> Stage:
@@ -71,21 +71,21 @@ class GameRun:
         if isinstance(plan, Imitate):
             assert self.data is not None
             return ImitateStage(plan, policy, self.shop, self.data, self.recipe.seed)
-        return (
-            RoundsStage(plan, policy, self.shop) if isinstance(plan, Rounds) else EvolveStage(plan, policy, self.shop)
-        )
+        shop = replace(self.shop, practice=self.game.varied(plan.variety)) if plan.variety else self.shop
+        return RoundsStage(plan, policy, shop) if isinstance(plan, Rounds) else EvolveStage(plan, policy, shop)
 
-    def _validate(self, policy: Policy, stage: Stage | None) -> float:
+    def _validate(self, policy: Policy, stage: Stage | None) -> list[float]:
+        """The mean score in each variant of the game."""
         if self._offline and isinstance(stage, ImitateStage):
-            return cross_entropy(stage.validation, stage.validation.scores(policy))
-        games = [self.game, self.shop.practice] if self.shop.practice.variety else [self.game]
-        played = [each for game in games for each in self.shop.workers.play(game, policy, self._validation_seeds)]
-        return fmean(each.totals[0] for each in played)
+            return [cross_entropy(stage.validation, stage.validation.scores(policy))]
+        games = [self.game.varied([variant]) for variant in self.shop.practice.variety] or [self.game]
+        play = partial(self.shop.workers.play, who=policy, seeds=self._validation_seeds)
+        return [fmean(played.totals[0] for played in play(game)) for game in games]
 
     def _check(self, name: str, policy: Policy, stage: Stage | None) -> None:
         """Add a point to the learning curve, and keep the model if it is the best so far."""
-        progress, score = self.progress, self._validate(policy, stage)
-        point = {"stage": name, "number": progress.stage, "step": progress.step, "score": score}
+        progress, score = self.progress, fmean(variants := self._validate(policy, stage))
+        point = {"stage": name, "number": progress.stage, "step": progress.step, "score": score, "variants": variants}
         progress.curve.append(point)
         sign = -1 if self._offline else 1
         if progress.best is None or sign * score > sign * progress.best["score"]:
@@ -150,7 +150,7 @@ class GameRun:
         if not self._offline:
             summary += f"Validation is the mean of games on seeds {seeds.span_text(self._validation_seeds)}"
             varied = ", ".join(sorted({name for each in self.shop.practice.variety for name in each} - {SHARE}))
-            summary += f", each played with the game's settings and again with varied {varied}." if varied else "."
+            summary += f", played in each of the recipe's variants of {varied}." if varied else "."
         training = {"summary": summary.strip(), "measure": self._measure, "stages": stages, "best": progress.best}
         about = {
             "game": self.game.name,
@@ -182,6 +182,16 @@ class GameRun:
         return policy
 
 
+def _with_settings_fixed(recipe: Recipe, game: Game, fixed: dict[str, Any]) -> Recipe:
+    """What the user has set is not varied. A bad variant is refused now, not an hour into training."""
+
+    def narrowed(part: Any) -> Any:
+        return replace(part, variety=game.varied(without(part.variety, fixed)).variety)
+
+    stages = tuple(stage if isinstance(stage, Imitate) else narrowed(stage) for stage in recipe.stages)
+    return replace(narrowed(recipe), stages=stages)
+
+
 def train_for_game(
     game: str | Game,
     folder: Path,
@@ -207,7 +217,7 @@ def train_for_game(
         if data is None:  # imitating the search again would only undo what the model has learnt
             later = tuple(stage for stage in plan.stages if not isinstance(stage, Imitate))
             plan = replace(plan, stages=later or plan.stages)
-    practice = game.varied(without(plan.variety, overrides))
+    plan = _with_settings_fixed(plan, game, overrides)
 
     run = json.loads(json.dumps({"settings": game.settings, "recipe": plan.to_json()}))
     progress = Progress(run)
@@ -234,6 +244,6 @@ def train_for_game(
         raise PolicyError(f"{folder} was started with other data; pass the same --data to resume")
     progress.seconds += time.monotonic() - began
     progress.save(folder)
-    shop = Workshop(game, practice, Workers(game, workers), device)
+    shop = Workshop(game, game.varied(plan.variety), Workers(game, workers), device)
     with threadpool_limits(1):  # the cores are busy with games, and BLAS threads would only spin
         return GameRun(shop, plan, data, start, folder, progress).run(deadline)

@@ -1,7 +1,7 @@
 // A structured-policy model in JavaScript, with no dependencies. Apache-2.0.
 // decide(request) returns { choice, probabilities }, as the Python runtime does.
 
-const fold = (name) => String(name).trim().toLowerCase();
+const fold = (name) => String(name).normalize("NFKC").trim().toLowerCase();
 const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 
 function fail(place, message) {
@@ -35,7 +35,8 @@ function factValue(fact, value, place) {
 
 /** Adds the facts of one source to `row`, a Map from fact name to raw value. */
 function readFacts(schema, source, given, row, place) {
-  const facts = new Map(schema.facts.filter((fact) => fact.source === source).map((fact) => [fold(fact.name), fact]));
+  const keyOf = (fact) => (source === "shared" ? fold(fact.name).replace(/^state\./, "") : fold(fact.name));
+  const facts = new Map(schema.facts.filter((fact) => fact.source === source).map((fact) => [keyOf(fact), fact]));
   const ignored = schema.ignored.map(fold);
   const read = (entries, prefix) => {
     for (const [name, value] of entries) {
@@ -86,7 +87,7 @@ function readRequest({ schema, maxOptions }, request) {
     if (options.size && !options.has(key)) fail("state.options", `no facts for the legal option "${key}"`);
     let [name, given] = options.get(key) ?? [legal.get(key)[0], null];
     const row = new Map(shared);
-    if (nameFact) {
+    if (nameFact && (nameFact.required || nameFact.categories.some((each) => fold(each) === key))) {
       row.set(nameFact.name, factValue(nameFact, name, "state.options"));
       name = nameFact.categories[row.get(nameFact.name)];
     }

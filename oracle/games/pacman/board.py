@@ -77,6 +77,9 @@ def _map_threat(state: Any, maze: Any, scratch: Any) -> None:
         delay += harmless * (1 - _FRIGHTENED_PACE)
         chase = maze.chase[tile, heading]
         _lower_threat(scratch.threat, chase, _floor_span(maze), int(delay * _QUARTERS), int(harmless * _QUARTERS))
+        if not ghost.frightened and abs(ghost.x - state.pacman.x) + abs(ghost.y - state.pacman.y) < 2:
+            # So close, the two could swap tiles without either arriving first.
+            scratch.threat[maze.slot[maze.neighbour[tile, opposite(heading)]]] = 0
         if to_reversal < _REVERSAL_NOTICE and ghost.state == Ghost.ACTIVE:
             chase = maze.chase[tile_of(ghost), opposite(heading)]
             _lower_threat(scratch.threat, chase, _floor_span(maze), int(2 * to_reversal * _QUARTERS), 0)
@@ -96,7 +99,7 @@ def _note_safe(row: Any, steps: float, lead: int, tiles: int, foods: int, powers
 
 @jitable
 def _flood(state: Any, maze: Any, scratch: Any, start: int, steps: float, lead: int, row: Any) -> None:
-    """Spread over the safe tiles from the slot `start`, a step at a time. The inner loop has no branch to mispredict."""
+    """Spread over the safe tiles from the slot `start`, a step at a time, with no branch for each tile."""
     queue, leads, unvisited = scratch.queue, scratch.leads, scratch.unvisited
     queue[0], leads[0], unvisited[start] = start, lead, 0
     head, tail, power_slots = np.uint64(0), np.uint64(1), maze.powers

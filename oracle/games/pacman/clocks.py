@@ -66,7 +66,9 @@ def _answer_in_realtime(state: Any, maze: Any, scratch: Any, option: int) -> Non
         steer(state, asked, option)
     else:
         state.stale += 1
-    tick(state, maze)
+    for _ in range(max(state.timing.ask_every - wait, 1)):
+        if not tick(state, maze):
+            return
 
 
 @inlined

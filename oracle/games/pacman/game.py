@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -25,10 +25,11 @@ class Pacman(Game):
         Setting("latency_ms", 0.0, "how long each answer takes on the realtime clock", low=0, high=1999),
         Setting("speed", 1.0, "the speed of every actor", low=0.05, high=4),
         Setting("random_opening", 0.0, "seconds of random play before the player starts", low=0, high=86_400),
+        Setting("ask_every", 1, "the fewest ticks between realtime questions; 2 trains quicker", low=1, high=30),
         Setting("maze", "classic", f"a maze file, or one of: {', '.join(BUNDLED)}"),
         Setting("facts", "request", "the real game's facts alone, or the whole board's too", ("request", "board")),
     )
-    option_notes = {"back": "turn around now"}
+    option_notes: ClassVar = {"back": "turn around now"}
     totals = TOTALS
     horizon = 5 * TICKS_PER_SECOND
     failure_cost = 100_000.0
@@ -45,7 +46,7 @@ class Pacman(Game):
     def new_world(self) -> World:
         settings, timing = self.settings, np.zeros(1, TIMING)
         timing["speed"], timing["latency_ms"] = settings["speed"], settings["latency_ms"]
-        timing["opening_seconds"] = settings["random_opening"]
+        timing["opening_seconds"], timing["ask_every"] = settings["random_opening"], settings["ask_every"]
         timing["last_tick"] = settings["max_seconds"] * TICKS_PER_SECOND
         timing["clock"] = Clock[settings["clock"].upper()]
         timing["board_facts"] = settings["facts"] == "board"

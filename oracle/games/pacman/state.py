@@ -36,7 +36,7 @@ ACTOR = _record("x y", "heading state frightened")
 PLAN = _record("", "tile direction")
 
 # How a game is run. The state has its own copy, which a branch or a measured latency changes.
-TIMING = _record("speed latency_ms opening_seconds last_tick", "clock board_facts")
+TIMING = _record("speed latency_ms opening_seconds last_tick", "clock ask_every board_facts")
 
 STATE = _record(
     "unit estimate_ms reach distance",
