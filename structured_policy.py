@@ -40,7 +40,7 @@ MODEL_TYPE = "structured-policy"
 FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
-COMPANION_FILES = ("README.md", "scores.json", "example.json")
+COMPANION_FILES = ("README.md", "scores.json", "example.json", "curve.svg")
 
 SHARED_PREFIX = "state."  # names a shared fact apart from an option's fact with the same key
 
@@ -836,7 +836,8 @@ def hub_upload(repo_id: str, kind: str, files: Mapping[str, bytes], *, private: 
         try:
             exposed = not hub.repo_info(repo_id, repo_type=kind, timeout=_HUB_TIMEOUT_SECONDS).private
         except hub.errors.RepositoryNotFoundError:
-            hub.create_repo(repo_id, repo_type=kind, private=private or None, exist_ok=True)
+            sdk = "static" if kind == "space" else None
+            hub.create_repo(repo_id, repo_type=kind, private=private or None, space_sdk=sdk, exist_ok=True)
         else:
             if private and exposed:
                 raise HubError(

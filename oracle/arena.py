@@ -1,6 +1,6 @@
 """Plays whole games: owns the storage that the play loop works in."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,7 +99,7 @@ class Arena:
         self.player.stream[0] = seed
         self.log.stream[0] = streams.derive(seed, _LOG_PURPOSE)
         self.search.player.stream[0] = streams.derive(seed, _ROLLOUT_PURPOSE)
-        parts = []
+        parts: list[list[Any]] = []
         while not parts or not self.world.ended():
             kept = self._play_on(self.world, self.player, self.search, self.facts, self.log, _STEPS_BETWEEN_SIGNALS)
             parts.append([array[:kept].copy() for array in (self.log.notes, self.log.facts, self.log.values)])

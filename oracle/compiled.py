@@ -14,7 +14,8 @@ from types import FunctionType
 from typing import Any, TypeVar
 
 import numba
-from numba.core import types
+import numpy as np
+from numba.core.types.containers import BaseNamedTuple
 from numba.extending import overload_method, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -22,6 +23,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Without numba's runtime nothing can allocate, and no array is reference-counted. The counts
 # are atomic, so they would dominate a tick. Callers pass all storage in and keep it alive.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+# Compiled, `int` keeps a narrow or unsigned type, and mixing those with signed ones gives floats.
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 def jitable(function: Function) -> Function:
@@ -65,7 +69,7 @@ def method(owner: type) -> Callable[[Function], Function]:
             return entry(function, owner)(self, *arguments)
 
         select.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
-        overload_method(types.BaseNamedTuple, function.__name__, jit_options=_OPTIONS)(select)
+        overload_method(BaseNamedTuple, function.__name__, jit_options=_OPTIONS)(select)
         setattr(owner, function.__name__, call)
         return jitable(function)
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from oracle.film import Film
 from oracle.variety import SHARE, Variety
 from structured_policy import Fact, PolicyError, Schema, fold, shown, suggest
 
@@ -102,6 +103,7 @@ class Game(ABC):
     declared_settings: ClassVar[tuple[Setting, ...]] = ()
     rule_names: ClassVar[tuple[str, ...]] = ("rule",)  # empty for a game without a rule
     recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    published: ClassVar[Mapping[str, float]] = {}  # others' scores, with the default settings
     # What a decision server is told, beside the facts.
     instructions: ClassVar[str] = "Pick the next move."
     option_notes: ClassVar[Mapping[str, str]] = {}
@@ -133,6 +135,10 @@ class Game(ABC):
 
     def changed(self, **settings: Any) -> Self:
         return type(self)(**{**self.settings, **settings})
+
+    def film(self, seed: int, choices: Sequence[int]) -> Film | None:
+        """Pictures of the game that these rows play, or None for a game that has no drawing."""
+        return None
 
     def varied(self, variety: Variety) -> Self:
         """This game, with some settings drawn anew for each seed."""

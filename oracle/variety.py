@@ -15,13 +15,9 @@ SHARE = "share"
 _VARIANT_PURPOSE = 100
 
 
-def draw_variant(variety: Variety, seed: int) -> int:
-    ends = list(accumulate(each.get(SHARE, 1) for each in variety))
-    return bisect(ends, streams.uniform(streams.derive(seed, _VARIANT_PURPOSE)) * ends[-1])
-
-
 def draw_settings(variety: Variety, seed: int) -> dict[str, Any]:
-    variant = variety[draw_variant(variety, seed)]
+    ends = list(accumulate(each.get(SHARE, 1) for each in variety))
+    variant = variety[bisect(ends, streams.uniform(streams.derive(seed, _VARIANT_PURPOSE)) * ends[-1])]
     drawn = {}
     for purpose, name in enumerate(sorted(variant.keys() - {SHARE}), _VARIANT_PURPOSE + 1):
         value, place = variant[name], streams.uniform(streams.derive(seed, purpose))

@@ -86,6 +86,7 @@ def _stages(training: Mapping[str, Any]) -> str:
         [
             plain(training["summary"]),
             markdown_table(("stage", "what it does", "steps", "best step", training["measure"]), rows),
+            "![The learning curve](curve.svg)",
             f"The released weights are the best checkpoint by validation: {best['stage']}, step {best['step']}. "
             "`config.json` holds the whole recipe and the learning curve.",
         ]

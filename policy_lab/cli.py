@@ -13,7 +13,7 @@ from structured_policy import PolicyError
 Parser = argparse.ArgumentParser
 
 _OPTIONAL_PACKAGES = (
-    *("numba", "llvmlite", "loky", "pyarrow", "tqdm", "torch", "threadpoolctl"),
+    *("numba", "llvmlite", "loky", "pyarrow", "PIL", "tqdm", "torch", "threadpoolctl"),
     *("uvicorn", "backports", "onnx", "onnxscript", "onnxruntime"),
 )
 _EXTRA_OF_COMMAND = {"train": "train", "serve": "serve", "export": "export"}  # all others need "lab"
@@ -162,8 +162,21 @@ def _export(parser: Parser) -> None:
     _output(parser, "FILE.onnx|FILE.js")
 
 
+def _explore(parser: Parser) -> None:
+    _game(parser, required=False)
+    parser.add_argument("--data", metavar="PATH", help="labelled decisions to show, in place of a game")
+    players = "as for evaluate; give several to compare them"
+    parser.add_argument(
+        "--player", dest="players", action="extend", nargs="+", required=True, metavar="P", help=players
+    )
+    parser.add_argument("--seeds", help="the games to replay (100-102); a GIF shows the first")
+    parser.add_argument("--score-seeds", metavar="SEEDS", help="the games behind the plot of scores (100-299)")
+    parser.add_argument("--clip", metavar="FROM-TO", help="the seconds of play that a GIF shows (0-12)")
+    _output(parser, "FILE.html|FILE.gif")
+
+
 def _publish(parser: Parser) -> None:
-    parser.add_argument("path", help="a model or a data set")
+    parser.add_argument("path", help="a model, a data set or an explorer page")
     parser.add_argument("repo_id", metavar="owner/name")
     _flag(parser, "--private", "make the repository private")
     _flag(parser, "--dry-run", "list what would be uploaded, and contact nobody")
@@ -180,6 +193,7 @@ _COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "review": ("turn recorded play into a file to correct", _review),
     "serve": ("answer requests over HTTP, as Ollama does", _serve),
     "export": ("write a model as ONNX or JavaScript", _export),
+    "explore": ("write a page, or a GIF, that shows players at a game and why they choose", _explore),
     "publish": ("upload a model or a data set to the Hugging Face hub", _publish),
 }
 

@@ -118,9 +118,14 @@ class Decisions:
         return scores
 
 
-def fitted_temperature(decisions: Decisions) -> float:
-    """A temperature on the scale of the values: a third of the usual gap to the runner-up."""
-    shortfall = decisions.shortfall(decisions.labels)
+def usual_gap(decisions: Decisions, per_row: Floats) -> float:
+    """The median gap from a decision's best row down to its runner-up, leaving ties out."""
+    shortfall = decisions.shortfall(per_row)
     gaps = decisions.each(np.minimum, np.where(shortfall > 0, shortfall, np.inf))
     gaps = gaps[np.isfinite(gaps)]
-    return float(np.median(gaps)) / 3 if len(gaps) else 1.0
+    return float(np.median(gaps)) if len(gaps) else 1.0
+
+
+def fitted_temperature(decisions: Decisions) -> float:
+    """A temperature on the scale of the values."""
+    return usual_gap(decisions, decisions.labels) / 3

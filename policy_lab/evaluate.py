@@ -33,7 +33,7 @@ def find_player(game: Game, player: PathLike | Policy) -> tuple[Game, Contestant
     return game.for_model(policy.schema), policy
 
 
-def _play_server(game: ServedGame, seeds: Iterable[int], sampling: Sampling) -> Iterator[Played]:
+def play_server(game: ServedGame, seeds: Iterable[int], sampling: Sampling) -> Iterator[Played]:
     """One game at a time, so that the latencies are those of a server with one client."""
     with closing(game.server):
         arena = Arena(game, "rule", sampling=sampling)
@@ -75,7 +75,7 @@ def evaluate(
     who: Contestant | ServedGame
     if is_url(player):
         who = ServedGame(DecisionServer(str(player), game), timed=True)
-        results = _play_server(who, seeds, sampling)
+        results = play_server(who, seeds, sampling)
     else:
         game, who = find_player(game, player)
         results = Workers(game, workers).play(game, who, seeds, sampling=sampling)

@@ -3,20 +3,32 @@
 import base64
 import json
 from pathlib import Path
+from typing import Any
 
 from policy_lab.outputs import PathLike, claim
 from structured_policy import DEFAULT_MODEL, MAX_OPTIONS, Policy, PolicyError, staged
 
 
-def to_javascript(policy: Policy) -> str:
+def web_file(name: str) -> str:
+    return Path(__file__).with_name("web").joinpath(name).read_text(encoding="utf-8")
+
+
+def script_literal(value: Any) -> str:
+    """JSON in which no name can end the script that holds it."""
+    return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+
+
+def web_model(policy: Policy) -> dict[str, Any]:
+    """What `makePolicy` in scorer.js takes."""
     weights = {
         name: base64.b64encode(tensor.astype("<f4").tobytes()).decode() for name, tensor in policy.weights.items()
     }
-    model = {"schema": policy.schema.to_json(), "maxOptions": MAX_OPTIONS, "weights": weights}
-    # Escaping "<" keeps a fact's name from ending the script, should the module be pasted into a page.
-    literal = json.dumps(model).replace("<", "\\u003c")
-    scorer = Path(__file__).with_name("web").joinpath("scorer.js").read_text(encoding="utf-8")
-    return f"{scorer}\nexport const {{ decide, schema }} = makePolicy({literal});\n"
+    return {"schema": policy.schema.to_json(), "maxOptions": MAX_OPTIONS, "weights": weights}
+
+
+def to_javascript(policy: Policy) -> str:
+    model = script_literal(web_model(policy))
+    return f"{web_file('scorer.js')}\nexport const {{ decide, schema }} = makePolicy({model});\n"
 
 
 def export(out: PathLike, *, model: PathLike | Policy = DEFAULT_MODEL, force: bool = False) -> Path:

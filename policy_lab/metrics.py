@@ -20,7 +20,7 @@ def _calibration_error(confidence: Floats, outcome: Floats) -> float:
     return float(np.abs(np.bincount(bins, confidence - outcome)).sum() / len(confidence))
 
 
-def _by_option(names: tuple[str, ...], labelled: Integers, chosen: Integers) -> dict[str, Any]:
+def by_option(names: tuple[str, ...], labelled: Integers, chosen: Integers) -> dict[str, Any]:
     used = np.union1d(labelled, chosen)
     labelled, chosen, count = np.searchsorted(used, labelled), np.searchsorted(used, chosen), len(used)
     hits = np.bincount(labelled[labelled == chosen], minlength=count)
@@ -50,5 +50,5 @@ def measure(decisions: Decisions, scores: Floats) -> dict[str, Any]:
                 "cross_entropy": float(np.log(decisions.counts).mean()),
             },
         },
-        **_by_option(decisions.option_names, decisions.options[labelled], decisions.options[chosen]),
+        **by_option(decisions.option_names, decisions.options[labelled], decisions.options[chosen]),
     }

@@ -65,6 +65,12 @@ def fresh_policy(schema: Schema, seed: int) -> Policy:
         return OptionScorer(len(schema.inputs)).to_policy(schema)
 
 
+def sharpened(policy: Policy, factor: float) -> Policy:
+    """The same model with every score multiplied."""
+    scaled = {name: policy.weights[name] * factor for name in ("score.weight", "score.bias")}
+    return Policy(policy.schema, {**policy.weights, **scaled})
+
+
 class PolicyModule(nn.Module):
     """Raw facts (..., options, facts), NaN where absent, and a legal mask to probabilities (..., options)."""
 

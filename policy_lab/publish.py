@@ -1,4 +1,4 @@
-"""Upload a model or a data set to the hub, in one commit."""
+"""Upload a model, a data set or an explorer page to the hub, in one commit."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,6 +6,8 @@ from typing import Any
 
 from policy_lab.outputs import PathLike, text_table
 from structured_policy import ModelError, Policy, check_hub_id, hub_upload, is_hub_id, located
+
+_SPACE_CARD = b"---\ntitle: structured-policy explorer\nsdk: static\n---\n"
 
 
 def publish(path: PathLike, repo_id: str, *, private: bool = False, dry_run: bool = False) -> dict[str, Any]:
@@ -17,6 +19,8 @@ def publish(path: PathLike, repo_id: str, *, private: bool = False, dry_run: boo
         from policy_lab.dataset import DataSet
 
         kind, files = "dataset", DataSet.open(folder).files()
+    elif folder.suffix.lower() == ".html":
+        kind, files = "space", {"index.html": folder.read_bytes(), "README.md": _SPACE_CARD}
     elif not folder.exists() and is_hub_id(path):
         raise ModelError(f"{path}: no such folder; the order is PATH, then owner/name")
     else:

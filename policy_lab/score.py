@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from policy_lab.dataset import DataSet
+from policy_lab.decisions import Decisions
 from policy_lab.metrics import measure
 from policy_lab.outputs import PathLike, text_table
 from policy_lab.tables.layout import Layout
@@ -12,17 +13,20 @@ from policy_lab.tables.reading import read_records
 from structured_policy import DEFAULT_MODEL, Policy, located
 
 
+def labelled_decisions(data: PathLike, policy: Policy, split: str = "test", **columns: Any) -> Decisions:
+    if not Path(data).is_file():
+        return DataSet.find(data).split(split)
+    layout = Layout.from_flags(columns, policy.about.get("columns"))
+    decisions = read_records(Path(data), layout, policy.schema).under(policy.schema)
+    return decisions.at_temperature(policy.about.get("temperature"))
+
+
 def score(
     data: PathLike, *, model: PathLike | Policy = DEFAULT_MODEL, split: str = "test", **columns: Any
 ) -> dict[str, Any]:
     """`data` is a table, a log, or a data set's folder or hub id. `columns` are the fields of `Layout`."""
     policy = model if isinstance(model, Policy) else Policy.from_pretrained(model)
-    if Path(data).is_file():
-        layout = Layout.from_flags(columns, policy.about.get("columns"))
-        decisions = read_records(Path(data), layout, policy.schema).under(policy.schema)
-        decisions = decisions.at_temperature(policy.about.get("temperature"))
-    else:
-        decisions = DataSet.find(data).split(split)
+    decisions = labelled_decisions(data, policy, split, **columns)
     with located(str(data)):
         return measure(decisions, decisions.scores(policy))
 

@@ -17,7 +17,7 @@ from policy_lab.dataset import DataSet
 from policy_lab.decisions import DataError, Decisions
 from policy_lab.fit import Batches, Fitter, Objective
 from policy_lab.metrics import cross_entropy, measure
-from policy_lab.network import OptionScorer, fresh_policy
+from policy_lab.network import OptionScorer, fresh_policy, sharpened
 from policy_lab.outputs import PathLike, figure, progress_bar, say, text_table
 from policy_lab.tables.infer import infer_schema
 from policy_lab.tables.layout import Layout
@@ -126,8 +126,7 @@ def fit_decisions(
             policy, Batches(taught, schema, Objective(), device), None, plan, plan.student_checks, seed, deadline
         )
         report["measured_on"] += f", for the {len(members)} networks that this model copies"
-    sharpened = {name: policy.weights[name] * sharpness for name in ("score.weight", "score.bias")}
-    return Policy(schema, {**policy.weights, **sharpened}), report
+    return sharpened(policy, sharpness), report
 
 
 def plan_for(decisions: Decisions, *, continuing: bool = False) -> Plan:

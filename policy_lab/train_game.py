@@ -1,6 +1,7 @@
 """Train for a game: run a recipe's stages, keep the best checkpoint, and release it."""
 
 import json
+import math
 import time
 from dataclasses import replace
 from datetime import date
@@ -13,26 +14,30 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from oracle.arena import Arena, Sampling
+from oracle.arena import Sampling
 from oracle.contract import Game, as_state
 from oracle.games import make_game
 from oracle.variety import SHARE, without
 from oracle.workers import Workers
 from policy_lab import checkpoint, seeds
 from policy_lab.cards import model_card
+from policy_lab.charts import learning_curve
 from policy_lab.checkpoint import Progress
 from policy_lab.collect import collect
 from policy_lab.dataset import MANIFEST, DataSet
+from policy_lab.decisions import Decisions, usual_gap
 from policy_lab.evaluate import evaluate
 from policy_lab.evolve import EvolveStage
 from policy_lab.metrics import cross_entropy
-from policy_lab.network import fresh_policy
+from policy_lab.network import fresh_policy, sharpened
 from policy_lab.outputs import figure, progress_bar, say
-from policy_lab.recipes import Imitate, Recipe, Rounds, StageRecipe, find_recipe
-from policy_lab.stages import ImitateStage, RoundsStage, Stage, Workshop
+from policy_lab.recipes import Evolve, Imitate, Recipe, Rounds, StageRecipe, find_recipe
+from policy_lab.stages import ImitateStage, RoundsStage, Stage, Workshop, own_play
 from structured_policy import CONFIG_FILE, Policy, PolicyError, Schema
 
 _SECONDS_BETWEEN_SAVES = 10
+_SITUATIONS = 500
+_USUAL_GAP = 2.0  # between the two best scores: odds of about 7 to 1
 _BLOCKS = "▁▂▃▄▅▆▇█"
 
 
@@ -40,6 +45,15 @@ def _sparkline(scores: list[float]) -> str:
     low, high = min(scores), max(scores)
     picked = [scores[round(place)] for place in np.linspace(0, len(scores) - 1, min(len(scores), 40))]
     return "".join(_BLOCKS[int((score - low) / (high - low or 1) * (len(_BLOCKS) - 1))] for score in picked)
+
+
+def _tempered(policy: Policy, met: Decisions) -> Policy:
+    """Evolution sees only the choices, and lets the scores grow until every probability is 0 or 1.
+
+    This scales them back, by a power of two so that no choice can change.
+    """
+    gap = usual_gap(met, met.scores(policy))
+    return sharpened(policy, 2.0 ** round(math.log2(_USUAL_GAP / gap)))
 
 
 class GameRun:
@@ -144,6 +158,8 @@ class GameRun:
             stages.append(
                 {"stage": key[1], "steps": points[-1]["step"], "best_step": best["step"], "score": best["score"]}
             )
+        if self.start is not None:  # its own stages come first, so the card tells the whole story
+            stages = [*self.start.about.get("training", {}).get("stages", ()), *stages]
         summary = f"Training seed {self.recipe.seed}. "
         if self.data:
             summary += f"The data: {self.data.manifest['splits']['train']['decisions']:,} labelled decisions. "
@@ -162,15 +178,16 @@ class GameRun:
 
     def _release(self) -> Policy:
         """Only now are the evaluation seeds played: the model has been chosen."""
-        policy = self._describe(self._best_policy())
+        policy = self._best_policy()
+        met = own_play(self.shop, policy, np.random.default_rng(self.recipe.seed), _SITUATIONS, Sampling(0.2))
+        evolved = self.progress.best is not None and self.progress.best["stage"] == Evolve.kind
+        policy = self._describe(_tempered(policy, met) if evolved else policy)
         scores = evaluate(self.game, policy, seeds.EVALUATION, workers=self.shop.workers.count)
-        played = Arena(self.game, policy, sampling=Sampling(1.0)).play(seeds.VALIDATION[0])
-        middle = len(played.notes) // 10
-        example: Any = {
-            "state": as_state(self.game.schema.facts, played.facts[middle, : played.notes["count"][middle]])
-        }
+        shown = met.take(np.array([met.counts.argmax()]))
+        example = {"state": as_state(met.facts, shown.rows)}
         policy.companions = {
             "README.md": model_card(policy, scores).encode(),
+            "curve.svg": learning_curve(policy.about["training"], standalone=True).encode(),
             "scores.json": (json.dumps(scores) + "\n").encode(),
             "example.json": (json.dumps(example, indent=2) + "\n").encode(),
         }
@@ -220,6 +237,8 @@ def train_for_game(
     plan = _with_settings_fixed(plan, game, overrides)
 
     run = json.loads(json.dumps({"settings": game.settings, "recipe": plan.to_json()}))
+    for words in ("description", "minutes"):  # they change nothing in a run
+        del run["recipe"][words]
     progress = Progress(run)
     if resume and (folder / checkpoint.FILE).exists():
         progress = Progress.load(folder)

@@ -71,7 +71,7 @@ class Handler(BaseHTTPRequestHandler):
         if path == "/api/repos/create":
             return self.create(json.loads(body))
         api = re.fullmatch(
-            r"/api/(model|dataset)s/([^/]+/[^/]+)(?:/(revision|tree|preupload|commit)/([^/]+)(.*))?", path
+            r"/api/(model|dataset|space)s/([^/]+/[^/]+)(?:/(revision|tree|preupload|commit)/([^/]+)(.*))?", path
         )
         file = re.fullmatch(r"/(?:(dataset)s/)?([^/]+/[^/]+)/(resolve)/([^/]+)/(.+)", path)
         kind, name, verb, revision, rest = (api or file).groups() if api or file else [None] * 5
@@ -85,7 +85,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def create(self, asked):
         kind, name = asked.get("type") or "model", f"{asked['organization']}/{asked['name']}"
-        created = {"url": f"{self.server.url}/{'datasets/' * (kind == 'dataset')}{name}"}
+        created = {"url": f"{self.server.url}/{f'{kind}s/' * (kind != 'model')}{name}"}
         if (kind, name) in self.server.repos:
             return self.reply(created, 409)
         repo = self.server.repos[kind, name] = Repo(bool(asked.get("private") or asked.get("visibility") == "private"))

@@ -1,6 +1,5 @@
 """The exports and the server, from a page in real Chromium."""
 
-import os
 import shutil
 import subprocess
 import threading
@@ -9,17 +8,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from helpers import ROOT, call, example
-from playwright.sync_api import sync_playwright
 
 from policy_lab.export import export
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from stand_in_hub import TOKEN, Hub, Repo
 from policy_lab.dataset import DataSet
 
 PUBLISHED = {
-    *("model.safetensors", "config.json", "README.md", "scores.json"),
+    *("model.safetensors", "config.json", "README.md", "scores.json", "curve.svg"),
     *("LICENSE", "structured_policy.py", "predict_tiny.py", "example.json"),
 }
 PREDICT = ("predict_tiny.py", "--request", "example.json", "--model")
@@ -121,3 +121,10 @@ def test_a_data_set_goes_up_and_comes_back(client, small_data, tmp_path):
     assert DataSet.open(tmp_path / "back").files() == small_data.files()
     assert list(load_dataset(str(tmp_path / "back"), cache_dir=str(tmp_path))) == ["train", "validation", "test"]
     assert client("-m", "policy_lab", "score", "--data", "owner/data", "--json").json()["decisions"] == 300
+
+
+def test_a_page_becomes_a_static_space(hub, client, tmp_path):
+    (page := tmp_path / "explorer.html").write_text("<title>replay</title>")
+    assert "/commit/" in client(*PUBLISH, page, "owner/replay").out
+    _, files = hub.repos["space", "owner/replay"].commits.values()
+    assert files["index.html"] == page.read_bytes() and b"sdk: static" in files["README.md"]

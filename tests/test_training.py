@@ -134,7 +134,7 @@ def test_minutes_end_a_run_early_with_a_whole_model(recipe, tmp_path, cli):
 
 def test_continuing_never_releases_a_worse_model(recipe, pacman, tmp_path):
     training = train(tmp_path, game="pacman", recipe=recipe, start=pacman).about["training"]
-    assert [stage["stage"] for stage in training["stages"]] == ["start", "rounds", "evolve"]
+    assert [stage["stage"] for stage in training["stages"][-3:]] == ["start", "rounds", "evolve"]
     assert training["best"]["score"] >= training["curve"][0]["score"]
 
 

@@ -34,7 +34,7 @@ class LeakTest:
         if np.isnan(values).any() or np.ptp(values) == 0 or np.ptp(labels) == 0:
             return False
         ranks = [np.searchsorted(np.sort(each), each) for each in (values, labels)]
-        return bool(abs(np.corrcoef(np.array(ranks))[0, 1]) > 0.9995)
+        return bool(abs(np.ravel(np.corrcoef(np.array(ranks)))[1]) > 0.9995)
 
     def _names_the_choice(self, column: Column) -> bool:
         """Whether it holds the chosen option's name, or a number that stands for it."""

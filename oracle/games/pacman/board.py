@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from oracle.compiled import inlined, jitable
+from oracle.compiled import inlined, jitable, signed
 from oracle.games.pacman.facts import Column, food_span, option_map, path_start, scan_food
 from oracle.games.pacman.grid import BACK, DOOR_X, DOOR_Y, HOUSE_Y, LEFT, has, nth, onward, opposite, round1, tile_at
 from oracle.games.pacman.junction import first_tile
@@ -39,7 +39,7 @@ _HOME = tile_at(HOME_X, HOME_Y)
 def _ghost_start(state: Any, maze: Any, ghost: Any) -> tuple[int, int, float]:
     """Where a ghost next picks its way, its heading there, and how many of Pac-Man's steps that is off."""
     if ghost.state == Ghost.ACTIVE:
-        tile, gap = (np.int64(tile_of(ghost)), 0.0) if on_centre(ghost) else first_tile(ghost)
+        tile, gap = (signed(tile_of(ghost)), 0.0) if on_centre(ghost) else first_tile(ghost)
         return tile, ghost.heading, gap
     to_leave, to_enter = abs(ghost.x - DOOR_X) + ghost.y - DOOR_Y, 0.0
     if ghost.state != Ghost.LEAVING:
@@ -107,7 +107,7 @@ def _flood(state: Any, maze: Any, scratch: Any, start: int, steps: float, lead: 
         end, due, best, tiles, foods, powers = tail, int(steps * _QUARTERS), 0, 0, 0, 0
         for index in range(head, end):
             slot = queue[index]
-            here = min(np.int64(leads[index]), np.int64(scratch.threat[slot]) - due)
+            here = min(signed(leads[index]), signed(scratch.threat[slot]) - due)
             safe = here > 0
             fed = safe & (state.food[slot] != FAR)
             best, tiles, foods, powers = (
@@ -135,7 +135,7 @@ def _follow_path(state: Any, maze: Any, scratch: Any, row: Any) -> int:
     for index in range(scratch.length):
         slot, steps = maze.slot[scratch.path[index]], max(path_start(state, scratch) + index, 0.0)
         if slot < maze.floors:
-            lead = min(lead, np.int64(scratch.threat[slot]) - int(steps * _QUARTERS))
+            lead = min(lead, signed(scratch.threat[slot]) - int(steps * _QUARTERS))
             scratch.unvisited[slot] = 0
             if lead > 0 and steps <= SAFE_LIMIT:
                 fed = state.food[slot] != FAR
@@ -146,11 +146,11 @@ def _follow_path(state: Any, maze: Any, scratch: Any, row: Any) -> int:
 @inlined
 def _corridor_food(state: Any, maze: Any, tile: int, heading: int) -> float:
     """The share of a corridor's tiles that hold food, from `tile` up to its junction."""
-    length, found = np.int64(maze.corridor[tile, heading]), 0
+    length, found = signed(maze.corridor[tile, heading]), 0
     for _ in range(length):
         found += state.food[maze.slot[tile]] != FAR
         heading = nth(onward(maze.exits[tile], heading), 0)
-        tile = np.int64(maze.neighbour[tile, heading])
+        tile = signed(maze.neighbour[tile, heading])
     return found / max(length, 1)
 
 
@@ -159,7 +159,7 @@ def _total_steps_to_food(steps: Any, food: Any, span: int) -> int:
     total = np.uint16(0)
     for slot in range(span):
         total = np.uint16(total + np.uint8(min(steps[slot], np.uint8(64)) & ~food[slot]))
-    return np.int64(total)
+    return signed(total)
 
 
 @jitable
@@ -170,14 +170,14 @@ def _describe_option(state: Any, maze: Any, scratch: Any, option: int, row: Any)
     row[Column.SAFE_FOOD] = row[Column.SAFE_POWER] = math.inf
     steps, offset = option_map(state, maze, scratch, option)
     if option == BACK:
-        origin, direction, lead = np.int64(scratch.path[0]), opposite(state.pacman.heading), LEAD_LIMIT * _QUARTERS
+        origin, direction, lead = signed(scratch.path[0]), opposite(state.pacman.heading), LEAD_LIMIT * _QUARTERS
         scratch.unvisited[maze.slot[origin]] = 0
     else:
         origin, direction, lead = state.junction, option, _follow_path(state, maze, scratch, row)
     row[Column.LEAD], row[Column.CORRIDOR_FOOD] = lead / _QUARTERS, 0.0
     if has(maze.exits[origin], direction):
-        start = np.int64(maze.neighbour[origin, direction])
-        _flood(state, maze, scratch, np.int64(maze.slot[start]), max(offset + 1, 0.0), lead, row)
+        start = signed(maze.neighbour[origin, direction])
+        _flood(state, maze, scratch, signed(maze.slot[start]), max(offset + 1, 0.0), lead, row)
         threat = scratch.threat[maze.slot[maze.junction[start, direction]]] / _QUARTERS
         row[Column.LEAD] = min(row[Column.LEAD], round1(threat - (offset + 1 + maze.corridor[start, direction])))
         row[Column.CORRIDOR_FOOD] = _corridor_food(state, maze, start, direction)

@@ -7,7 +7,7 @@ from oracle.games.pacman.engine import steer, tick
 from oracle.games.pacman.grid import BACK, nearest, nth
 from oracle.games.pacman.junction import junction_ahead, option_count, walk
 from oracle.games.pacman.movement import pacman_factor
-from oracle.games.pacman.state import LIVES, TICKS_PER_SECOND, Clock
+from oracle.games.pacman.state import GHOSTS, LIVES, REEL, TICKS_PER_SECOND, Clock
 
 TILES_PER_SECOND = 75.75757625 / 8
 FIRST_ESTIMATE_MS = 250.0
@@ -19,6 +19,23 @@ _DECIDE_WITHIN = 1.5
 @inlined
 def is_over(state: Any) -> bool:
     return state.deaths == LIVES or state.ticks >= state.timing.last_tick
+
+
+@jitable
+def shoot_frame(state: Any, scratch: Any) -> None:
+    frame = scratch.reel[state.ticks % REEL]
+    frame.level, frame.deaths, frame.pellets = state.level, state.deaths, state.pellets
+    frame.last_eaten, frame.pacman = state.last_eaten, state.pacman
+    for who in range(GHOSTS):
+        frame.ghosts[who] = state.ghosts[who]
+
+
+@inlined
+def _tick(state: Any, maze: Any, scratch: Any) -> bool:
+    unbroken = tick(state, maze)
+    if state.timing.filming:
+        shoot_frame(state, scratch)
+    return unbroken
 
 
 @inlined
@@ -38,14 +55,14 @@ def run_to_question(state: Any, maze: Any, scratch: Any) -> None:
         if option_count(state) > 1:
             return
         steer(state, state.junction, nth(state.exits, 0))
-        tick(state, maze)
+        _tick(state, maze, scratch)
 
 
 @inlined
-def _answer_in_lockstep(state: Any, maze: Any, option: int) -> None:
+def _answer_in_lockstep(state: Any, maze: Any, scratch: Any, option: int) -> None:
     steer(state, state.junction, option)
     for _ in range(1 + _LOCKSTEP_TICKS):
-        if not tick(state, maze) or junction_ahead(state, maze)[0] != state.junction:
+        if not _tick(state, maze, scratch) or junction_ahead(state, maze)[0] != state.junction:
             return
 
 
@@ -57,7 +74,7 @@ def _answer_in_realtime(state: Any, maze: Any, scratch: Any, option: int) -> Non
     wait = nearest(latency / 1000 * TICKS_PER_SECOND)
     state.waited_ticks += wait
     for _ in range(wait):
-        if not tick(state, maze):
+        if not _tick(state, maze, scratch):
             state.stale += 1
             return
     if wait and junction_ahead(state, maze)[0] != asked:
@@ -67,7 +84,7 @@ def _answer_in_realtime(state: Any, maze: Any, scratch: Any, option: int) -> Non
     else:
         state.stale += 1
     for _ in range(max(state.timing.ask_every - wait, 1)):
-        if not tick(state, maze):
+        if not _tick(state, maze, scratch):
             return
 
 
@@ -96,7 +113,7 @@ def answer(state: Any, maze: Any, scratch: Any, row: int) -> None:
         _answer_at_junctions(state, maze, scratch, option)
         return
     if state.timing.clock == Clock.LOCKSTEP:
-        _answer_in_lockstep(state, maze, option)
+        _answer_in_lockstep(state, maze, scratch, option)
     else:
         _answer_in_realtime(state, maze, scratch, option)
     run_to_question(state, maze, scratch)

@@ -105,6 +105,7 @@ def _eat(state: Any, maze: Any) -> None:
         return
     state.food[slot], state.hunger = FAR, 0
     state.food_left -= 1
+    state.last_eaten = slot
     state.pellets += 1
     state.eaten_this_life += 1
     state.score += 50 if slot < maze.powers else 10

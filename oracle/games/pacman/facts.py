@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from oracle.compiled import inlined, jitable
+from oracle.compiled import inlined, jitable, signed
 from oracle.games.pacman.grid import BACK, OPTION_NAMES, has, opposite, round1
 from oracle.games.pacman.movement import tile_of
 from oracle.games.pacman.state import GHOSTS, LIVES, TICKS_PER_SECOND, Ghost
@@ -71,7 +71,7 @@ def scan_food(steps: Any, food: Any, span: int, radius: int) -> tuple[int, int]:
         beyond = np.uint8(np.uint8(steps[slot] - np.uint8(1)) | food[slot])
         least = min(least, beyond)
         nearby = np.uint8(nearby + np.uint8(beyond < limit))
-    return min(np.int64(least) + 1, FAR), np.int64(nearby)
+    return min(signed(least) + 1, FAR), signed(nearby)
 
 
 @inlined

@@ -1,12 +1,15 @@
 """What Pac-Man declares: its settings, facts and search."""
 
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
 from oracle.contract import Game, Setting, World
+from oracle.film import Film
+from oracle.games.pacman import art
 from oracle.games.pacman.maze import BUNDLED, load_maze
 from oracle.games.pacman.schema import BOARD_SCHEMA, REQUEST_SCHEMA
 from oracle.games.pacman.state import SCRATCH, STATE, TICKS_PER_SECOND, TIMING, Clock
@@ -30,6 +33,7 @@ class Pacman(Game):
         Setting("facts", "request", "the real game's facts alone, or the whole board's too", ("request", "board")),
     )
     option_notes: ClassVar = {"back": "turn around now"}
+    published: ClassVar = {"Jev 1.13": 178, "phi4-mini": 232, "pacman-0.8b-qwen": 425, "five-second oracle": 1109}
     totals = TOTALS
     horizon = 5 * TICKS_PER_SECOND
     failure_cost = 100_000.0
@@ -42,6 +46,9 @@ class Pacman(Game):
     def for_model(self, schema: Schema) -> Game:
         board_only = {fact.name for fact in BOARD_SCHEMA.facts} - {fact.name for fact in REQUEST_SCHEMA.facts}
         return self.changed(facts="board") if any(each.fact in board_only for each in schema.inputs) else self
+
+    def film(self, seed: int, choices: Sequence[int]) -> Film:
+        return art.film(self.new_world(), seed, choices)
 
     def new_world(self) -> World:
         settings, timing = self.settings, np.zeros(1, TIMING)

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
-from oracle.compiled import inlined, jitable
+from oracle.compiled import inlined, jitable, signed
 from oracle.games.pacman.grid import BACK, NONE, has, nearest, nth, onward, size, step_x, step_y, tile_at
 from oracle.games.pacman.movement import find_plan, gap_ahead, on_centre, tile_of
 
@@ -21,9 +19,9 @@ def first_tile(actor: Any) -> tuple[int, float]:
 def junction_ahead(state: Any, maze: Any) -> tuple[int, float]:
     """The junction with reach 0 and its distance, by table."""
     if not state.moving:
-        return np.int64(tile_of(state.pacman)), 0.0
+        return signed(tile_of(state.pacman)), 0.0
     tile, gap = first_tile(state.pacman)
-    return np.int64(maze.junction[tile, state.pacman.heading]), gap + maze.corridor[tile, state.pacman.heading]
+    return signed(maze.junction[tile, state.pacman.heading]), gap + maze.corridor[tile, state.pacman.heading]
 
 
 @jitable
@@ -45,7 +43,7 @@ def walk(state: Any, maze: Any, scratch: Any, reach: float) -> None:
             if plan == NONE or not has(exits, state.plans[plan].direction):
                 break
             heading, may_extend = state.plans[plan].direction, False
-        tile, distance = np.int64(maze.neighbour[tile, heading]), distance + 1
+        tile, distance = signed(maze.neighbour[tile, heading]), distance + 1
     state.junction, state.distance, state.exits, scratch.length = tile, distance, exits | 1 << BACK, length
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from oracle import streams
-from oracle.compiled import inlined, jitable
+from oracle.compiled import inlined, jitable, signed
 from oracle.games.pacman.grid import (
     COLUMNS,
     DOOR_X,
@@ -116,7 +116,7 @@ def drop_plan(state: Any, index: int) -> None:
 
 @jitable
 def _pacman_heading(state: Any, maze: Any) -> int:
-    tile, heading = np.int64(tile_of(state.pacman)), state.pacman.heading
+    tile, heading = signed(tile_of(state.pacman)), state.pacman.heading
     exits = maze.exits[tile]
     index = find_plan(state, tile)
     if index != NONE:
@@ -173,7 +173,7 @@ def _target(state: Any, who: int) -> tuple[int, int]:
 @inlined
 def _ghost_heading(state: Any, maze: Any, who: int) -> int:
     ghost = state.ghosts[who]
-    x, y, around = nearest(ghost.x), nearest(ghost.y), np.int64(maze.exits[tile_of(ghost)])
+    x, y, around = nearest(ghost.x), nearest(ghost.y), signed(maze.exits[tile_of(ghost)])
     if ghost.state == Ghost.EATEN and y == HOME_Y and HOME_X <= x <= HOME_X + 1:
         return NONE
     exits = onward(around, ghost.heading) or around
@@ -229,7 +229,7 @@ def _glide(ghost: Any, goal_y: float, left: float) -> bool:
 def _roaming_factor(state: Any, ghost: Any) -> float:
     if ghost.state == Ghost.EATEN:
         return EATEN_FACTOR
-    if abs(ghost.y - TUNNEL_ROW) < 1 and in_tunnel(np.int64(tile_of(ghost))):
+    if abs(ghost.y - TUNNEL_ROW) < 1 and in_tunnel(signed(tile_of(ghost))):
         return _GHOST_IN_TUNNEL[_tier(state)]
     return _GHOST_FRIGHTENED[_tier(state)] if ghost.frightened else _GHOST[_tier(state)]
 

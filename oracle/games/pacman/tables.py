@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oracle.compiled import entry, jitable
+from oracle.compiled import entry, jitable, signed
 from oracle.games.pacman.grid import COLUMNS, NONE, ROWS, TILES, has, in_tunnel, nth, onward, size, step_x, step_y
 
 # Maps are indexed by a tile's *slot*: power pellets first, then pellets, then the other open tiles,
@@ -69,7 +69,7 @@ def _follow_corridor(maze: Any, start: int, start_heading: int) -> None:
     tile, heading, steps = start, start_heading, 0
     while size(onward(maze.exits[tile], heading)) == 1 and steps < MAX_CORRIDOR:
         heading = nth(onward(maze.exits[tile], heading), 0)
-        tile, steps = np.int64(maze.neighbour[tile, heading]), steps + 1
+        tile, steps = signed(maze.neighbour[tile, heading]), steps + 1
     maze.junction[start, start_heading], maze.corridor[start, start_heading] = tile, steps
 
 
@@ -103,9 +103,9 @@ def _map_chase(maze: Any, origin: int, origin_heading: int, queue: Any, costs: A
         if in_tunnel(tile) and not waited:
             queue[tail], tail = place * 2 + 1, tail + 1
             continue
-        exits = onward(maze.exits[tile], heading) or np.int64(maze.exits[tile])
+        exits = onward(maze.exits[tile], heading) or signed(maze.exits[tile])
         for direction in range(4):
-            neighbour = np.int64(maze.neighbour[tile, direction])
+            neighbour = signed(maze.neighbour[tile, direction])
             if has(exits, direction) and costs[neighbour, direction] == NONE:
                 costs[neighbour, direction] = costs[tile, heading] + 1 + waited
                 queue[tail], tail = (neighbour * 4 + direction) * 2, tail + 1

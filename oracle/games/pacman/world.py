@@ -6,7 +6,14 @@ from typing import Any, NamedTuple
 from oracle import streams
 from oracle.compiled import jitable, method
 from oracle.games.pacman.board import describe_board
-from oracle.games.pacman.clocks import FIRST_ESTIMATE_MS, TILES_PER_SECOND, answer, is_over, run_to_question
+from oracle.games.pacman.clocks import (
+    FIRST_ESTIMATE_MS,
+    TILES_PER_SECOND,
+    answer,
+    is_over,
+    run_to_question,
+    shoot_frame,
+)
 from oracle.games.pacman.engine import start_level
 from oracle.games.pacman.facts import describe, food_span, scan_food
 from oracle.games.pacman.greedy import UNSEEN, greedy
@@ -50,6 +57,7 @@ def start(world: Any, seed: int) -> None:
     state.rng, state.estimate_ms = seed, FIRST_ESTIMATE_MS
     state.level = state.ticks = state.deaths = state.pellets = state.score = state.ghosts_eaten = 0
     start_level(state, maze)
+    shoot_frame(state, scratch)
     run_to_question(state, maze, scratch)
     stream = streams.derive(seed, _OPENING_PURPOSE)
     while state.ticks < state.timing.opening_seconds * TICKS_PER_SECOND and not is_over(state):

@@ -1,0 +1,105 @@
+"""Write a page that replays players side by side and shows why they choose, or a GIF of them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from oracle.contract import Game
+from oracle.games import make_game
+from oracle.workers import Workers
+from policy_lab import seeds as seed_ranges
+from policy_lab.charts import score_plot
+from policy_lab.evaluate import evaluate
+from policy_lab.outputs import PathLike, claim, figure
+from policy_lab.page import build_page
+from policy_lab.replays import Subject, data_subject, play_subject, player_names
+from policy_lab.seeds import parse_seeds
+from structured_policy import Policy, PolicyError, shown, staged
+
+MAX_PLAYERS = 6
+MAX_CLIP_SECONDS = 120
+MOST_TABLE_ROWS = 50_000
+
+Players = Sequence[PathLike | Policy]
+
+
+def _game_page(game: Game, subjects: list[Subject], seeds: list[int], score_seeds: list[int], workers: int) -> str:
+    players = {subject.name: subject.who for subject in subjects}
+    baselines = ["random", *game.rule_names[-1:]] if not set(game.rule_names) & players.keys() else ["random"]
+    total, played = game.totals[0], {}
+    for name, who in (players | {name: name for name in baselines}).items():
+        # The search is too slow for hundreds of games.
+        report = evaluate(game, who, seeds if who == "oracle" else score_seeds, workers=workers)
+        played[name] = [each[total] for each in report["games"]]
+    changed = ", ".join(f"{name} {Path(figure(value)).name}" for name, value in game.chosen_settings.items())
+    about = {
+        "summary": f"Each player meets the same seed. Settings: {changed or 'the defaults'}.",
+        "seeds": seeds,
+        "teacher": "search",
+        "scores": score_plot(total, played, {} if changed else game.published),
+    }
+    return build_page(f"{' beside '.join(players)}, playing {game.name}", subjects, about)
+
+
+def _data_page(data: PathLike, players: Players) -> str:
+    from policy_lab.score import labelled_decisions
+
+    subjects = []
+    for name, player in zip(player_names(players), players, strict=True):
+        policy = player if isinstance(player, Policy) else Policy.from_pretrained(player)
+        decisions = labelled_decisions(data, policy)
+        shown_part = decisions.take(np.flatnonzero(decisions.starts < MOST_TABLE_ROWS))
+        subjects.append(data_subject(name, policy, shown_part))
+    summary = f"{len(shown_part):,} of {len(decisions):,} decisions. This page holds their facts and labels."
+    return build_page(Path(data).name, subjects, {"summary": summary, "seeds": [], "teacher": "label", "scores": None})
+
+
+def _clip(subjects: list[Subject], clip: str) -> bytes:
+    from policy_lab.clip import to_gif
+
+    span = re.fullmatch(r"(\d+\.?\d*)-(\d+\.?\d*)", clip.replace(" ", ""))
+    if not span or not 0 < float(span[2]) - float(span[1]) <= MAX_CLIP_SECONDS:
+        raise PolicyError(f"--clip: expected seconds like 10-25, at most {MAX_CLIP_SECONDS} apart; got {shown(clip)}")
+    films = {subject.name: film for subject in subjects if (film := subject.replays[0].film)}
+    if not films:
+        raise PolicyError("this game has no drawing, so it has no GIF; name an .html file")
+    return to_gif(films, float(span[1]), float(span[2]))
+
+
+def explore(
+    players: Players,
+    out: PathLike,
+    *,
+    game: str | Game | None = None,
+    data: PathLike | None = None,
+    seeds: str | Iterable[int] = "100-102",
+    score_seeds: str | Iterable[int] = seed_ranges.EVALUATION,
+    clip: str = "0-12",
+    force: bool = False,
+    workers: int | None = None,
+    **settings: Any,
+) -> Path:
+    """The file's ending picks the format. With `data` in place of a `game`, the players are models."""
+    path, players = claim(out, force), [players] if isinstance(players, str) else players
+    as_gif = path.suffix.lower() == ".gif"
+    if path.suffix.lower() not in (".html", ".gif") or (as_gif and game is None):
+        raise PolicyError(f"{out}: the name must end in .html or, for a game, in .gif")
+    if (game is None) == (data is None) or not 0 < len(players) <= MAX_PLAYERS:
+        raise PolicyError(f"name either --game G or --data PATH, and 1 to {MAX_PLAYERS} players")
+    if game is None:
+        content = _data_page(str(data), players).encode()
+    else:
+        game, seeds, score_seeds = make_game(game, **settings), parse_seeds(seeds), parse_seeds(score_seeds)
+        pool, named = Workers(game, workers), zip(player_names(players), players, strict=True)
+        subjects = [
+            play_subject(game, *each, seeds[:1] if as_gif else seeds, pool, labelled=not as_gif) for each in named
+        ]
+        content = (
+            _clip(subjects, clip) if as_gif else _game_page(game, subjects, seeds, score_seeds, pool.count).encode()
+        )
+    with staged(path) as draft:
+        draft.write_bytes(content)
+    return path
