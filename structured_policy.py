@@ -155,6 +155,12 @@ class _FactGroup:
                 self.elsewhere[key] = "beside 'options'" if fact.source == "shared" else "inside each option"
         self.required = [(column, fact) for column, fact, _ in self.slots.values() if fact.required]
         self.ignored = {fold(name) for name in ignored}
+        self.parents = {key[:at] for key in (*self.slots, *self.ignored) for at, char in enumerate(key) if char == "."}
+        self.numbers = {
+            key: (column, -1e300 if fact.minimum is None else fact.minimum)
+            for key, (column, fact, _) in self.slots.items()
+            if fact.type == "number"
+        }
 
     def read(self, given: Mapping[Any, Any], row: list[Any], place: str) -> None:
         """Fill `row`, in which None marks a fact not yet seen."""
@@ -166,6 +172,11 @@ class _FactGroup:
 
     def _read(self, given: Mapping[Any, Any], row: list[Any], place: str, prefix: str, depth: int) -> None:
         for key, value in given.items():
+            if (type(value) is float or type(value) is int) and not prefix and key in self.numbers:
+                column, least = self.numbers[key]
+                if least <= value < 1e300 and row[column] is None:  # most facts: a plain number, in range
+                    row[column] = value
+                    continue
             slot = None if prefix else self.slots.get(key)
             if slot is None:
                 key = f"{prefix}{key}"
@@ -185,8 +196,7 @@ class _FactGroup:
         """A key that is no fact itself: an ignored field, or one that nests facts under dotted names."""
         if fold(key) in self.ignored:
             return
-        inner = fold(key) + "."
-        if any(name.startswith(inner) for name in (*self.slots, *self.ignored)) and depth < MAX_DEPTH:
+        if fold(key) in self.parents and depth < MAX_DEPTH:
             if isinstance(value, list):
                 value = dict(enumerate(value))
             if value is None or isinstance(value, Mapping):
@@ -473,6 +483,8 @@ class Policy:
             tensor.flags.writeable = False
         matrices = {name: tensor.T.copy() for name, tensor in self.weights.items()}
         self._embed, self._encode = matrices["embed.weight"], matrices["encode.weight"]
+        self._score = self.weights["score.weight"][0]
+        self._biases = [tensor for name, tensor in self.weights.items() if name.endswith("bias")]
         self._own, self._pooled = np.split(matrices["compare.weight"], [self.hidden])
 
     @property
@@ -481,12 +493,13 @@ class Policy:
 
     def forward(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
         """The bare network: inputs (..., options, inputs) to scores (..., options)."""
-        weights = self.weights
-        encoded = _rectify(_rectify(inputs @ self._embed, weights["embed.bias"]) @ self._encode, weights["encode.bias"])
-        mean = np.add.reduce(encoded, axis=-2, keepdims=True) / inputs.shape[-2]
-        pooled = np.concatenate((mean, np.maximum.reduce(encoded, axis=-2, keepdims=True)), axis=-1)
-        compared = _rectify(encoded @ self._own, pooled @ self._pooled + weights["compare.bias"])
-        return compared @ weights["score.weight"][0] + weights["score.bias"]
+        embed_bias, encode_bias, compare_bias, score_bias = self._biases
+        encoded = _rectify(_rectify(inputs @ self._embed, embed_bias) @ self._encode, encode_bias)
+        mean = np.add.reduce(encoded, -2, keepdims=True)
+        mean /= inputs.shape[-2]
+        pooled = np.concatenate((mean, np.maximum.reduce(encoded, -2, keepdims=True)), -1) @ self._pooled
+        pooled += compare_bias
+        return _rectify(encoded @ self._own, pooled) @ self._score + score_bias
 
     def score(self, inputs: NDArray[np.float32]) -> list[list[float]]:
         """`forward` for (decisions, options, inputs). BLAS may round equal rows differently; here they tie."""
@@ -498,7 +511,9 @@ class Policy:
 
         `rng` is a seed, a NumPy Generator or a `random.Random`.
         """
-        return self.answer([self.schema.read(request)], temperature=temperature, rng=rng)[0]
+        names, rows = self.schema.read(request)
+        [scores] = self.score(self.schema.scale(np.array([rows], float)))
+        return _decision(names, scores, temperature or 1.0, _sampler(temperature, rng))
 
     def decide_many(
         self, requests: Iterable[Any], *, temperature: float | None = None, rng: Any = None
@@ -530,7 +545,7 @@ class Policy:
             by_width.setdefault(len(question.names), []).append(number)
         scores: list[list[float]] = [[]] * len(questions)
         for numbers in by_width.values():
-            inputs = self.schema.scale(np.array([questions[number].rows for number in numbers]))
+            inputs = self.schema.scale(np.array([questions[number].rows for number in numbers], float))
             for number, found in zip(numbers, self.score(inputs), strict=True):
                 scores[number] = found
         return [_decision(q.names, s, temperature or 1.0, rng) for q, s in zip(questions, scores, strict=True)]
@@ -601,9 +616,12 @@ Load it with `structured_policy.Policy.from_pretrained("PATH_OR_HUB_ID")`.
 """
 
 
+_ZERO = np.zeros((), np.float32)  # NumPy converts a plain 0 anew on each call
+
+
 def _rectify(values: NDArray[np.float32], bias: NDArray[np.float32]) -> NDArray[np.float32]:
     values += bias
-    return np.maximum(values, 0, out=values)
+    return np.maximum(values, _ZERO, values)
 
 
 def _sampler(temperature: float | None, rng: Any) -> Any:
@@ -878,7 +896,8 @@ def parse_json(text: str) -> Any:
         raise RequestError(too_deep) from None
     except json.JSONDecodeError as error:
         line = f"line {error.lineno}, " if "\n" in text.strip() else ""
-        raise _NotJsonError(f"not valid JSON at {line}column {error.colno}: {error.msg}") from None
+        near = shown(text[max(error.pos - 8, 0) : error.pos + 12])
+        raise _NotJsonError(f"not valid JSON at {line}column {error.colno}, near {near}: {error.msg}") from None
     except RequestError:
         raise
     except ValueError:

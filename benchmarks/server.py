@@ -66,7 +66,7 @@ def megabytes(pid: int) -> float:
 
 
 def main(seconds: float) -> None:
-    head = b"POST /v1/systemone HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+    head = b"POST /v1/systemone HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
     messages = [head % len(body) + body for body in (json.dumps(each).encode() for each in played_requests(2000))]
     rows = []
     for name, command in SERVERS.items():

@@ -19,7 +19,7 @@ NETWORK = OptionScorer.from_policy(POLICY).eval()
 @torch.inference_mode()
 def decide(request: Any) -> dict[str, Any]:
     names, rows = POLICY.schema.read(request)
-    inputs = torch.from_numpy(POLICY.schema.scale(np.array(rows)))
+    inputs = torch.from_numpy(POLICY.schema.scale(np.array(rows, float)))
     odds = NETWORK(inputs, torch.ones(len(names), dtype=torch.bool)).softmax(-1).tolist()
     return {"choice": names[odds.index(max(odds))], "probabilities": dict(zip(names, odds, strict=True))}
 

@@ -6,6 +6,7 @@ plain game, and numba compiles them when they are reached from an `entry`.
 
 import hashlib
 import inspect
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -15,6 +16,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.core.types.containers import BaseNamedTuple
 from numba.extending import overload_method, register_jitable
 
@@ -35,6 +37,23 @@ def jitable(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """`jitable`, for small functions on a hot path."""
     return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+class _Notice(event.Listener):
+    """Says why the first run is slow. numba sends no event for what it loads from its cache."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("oracle."):
+            self.said = True
+            print("Compiling the game. This takes about a minute, and only the first time.", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 @cache

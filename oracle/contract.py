@@ -49,7 +49,7 @@ class Setting(NamedTuple):
             return str(value)
         try:
             number = type(self.default)(value)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             number = math.nan
         if not self.low <= number <= self.high:
             raise GameError(f"{self.flag}: expected a number from {self.low:g} to {self.high:g}, got {shown(value)}")

@@ -49,7 +49,8 @@ def svg(title: str, height: float, parts: Sequence[str], *, standalone: bool = F
     own = f' width="{width}" color="#222"' if standalone else ""
     paper = '<rect width="100%" height="100%" fill="#fff"/>' if standalone else ""
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" role="img" aria-label="{escape(title)}"'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"'
+        f' role="img" aria-label="{escape(title)}"'
         f' font-family="system-ui, sans-serif" font-size="12" fill="currentColor"{own}>{paper}{"".join(parts)}</svg>\n'
     )
 

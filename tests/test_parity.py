@@ -31,7 +31,7 @@ def case(request, pacman):
     else:
         rng = np.random.default_rng(0)
         policy, requests = random_policy(OFFERS), [offer_request(rng, count) for count in (*range(1, 12), 100)]
-    facts = [np.array(policy.schema.read(each).rows) for each in requests]
+    facts = [np.array(policy.schema.read(each).rows, float) for each in requests]
     return policy, requests, facts, [list(each.probabilities.values()) for each in policy.decide_many(requests)]
 
 

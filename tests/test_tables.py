@@ -119,6 +119,7 @@ TAKEN = {row["decision"]: row["option"] for row in ROWS if row["chosen"]}
         (with_cell(7, "decision", ""), "row 7, column 'decision': the id is empty"),
         (with_cell(7, "option", ""), "row 7: the option has no name"),
         (with_cell(3, "option", ROWS[0]["option"]), "row 3: the option .* is repeated"),
+        (with_cell(7, "purpose", "work."), "row 7: 'work.' looks like a slip"),
         (CLEAN + "1,2\n", f"row {len(ROWS) + 2}: 2 cells"),
         (with_column("cost", lambda _, row: f"{row['cost']} EUR"), "take the unit out"),
         (with_column("cost", lambda number, _: f"1,{number:03}"), "could be a decimal or thousands"),
@@ -136,7 +137,7 @@ TAKEN = {row["decision"]: row["option"] for row in ROWS if row["chosen"]}
         (CLEAN.splitlines()[0], "no rows"),
         ("", "empty"),
     ],
-    ids=range(26),
+    ids=range(27),
 )
 def test_a_fault_is_reported_with_its_place(tmp_path, content, message):
     with pytest.raises(DataError, match=message):

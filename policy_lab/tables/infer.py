@@ -89,12 +89,22 @@ def _reason_to_leave_out(records: Records, name: str, column: Column, shared: bo
     return "an id" if rarely_repeats else None
 
 
+def _refuse_stray_punctuation(records: Records, column: Column) -> None:
+    """Otherwise "train." would silently become a category of its own beside "train"."""
+    known = {fold(name): name for name in column.categories}
+    for code, name in enumerate(column.categories):
+        if (bare := fold(name).rstrip(".,;:!")) != fold(name) and bare in known:
+            place = records.place(first(column.values == code))
+            raise DataError(f"{place}: {shown(name)} looks like a slip for {shown(known[bare])}; spell them alike")
+
+
 def _name_column(records: Records) -> tuple[Fact, Column] | None:
     each = records.decisions
     names = each.option_names
     if len(names) < 2 or (records.facts and len(each.options) < _FEWEST_REPEATS * len(names)):
         return None
     values = each.options.astype(np.float64)
+    _refuse_stray_punctuation(records, Column("category", values, names))
     closed = len(names) <= MOST_INPUTS_A_CATEGORY
     if not closed:  # a catalogue: only its commonest names are inputs, and new ones may come
         common = np.sort(np.argsort(-np.bincount(each.options), kind="stable")[:MOST_INPUTS_A_CATEGORY])
@@ -124,6 +134,7 @@ def infer_schema(records: Records, layout: Layout) -> tuple[Schema, Decisions]:
         if reason := reason or (None if trusted or coded else _reason_to_leave_out(records, name, column, shared)):
             records.left_out[name] = reason
             continue
+        _refuse_stray_punctuation(records, column)
         if len(column.categories) > MAX_CATEGORIES:
             raise DataError(f"{records.name}: {name!r} is past the limit of {MAX_CATEGORIES:,} categories")
         if not trusted and leaks.gives_away(column, shared):

@@ -44,7 +44,7 @@ class Records:
 
     def check_options(self) -> None:
         each, names = self.decisions, self.decisions.option_names
-        self.fail_at(each.options < 0, lambda _: "the option has no name")
+        self.fail_at(each.options < 0, lambda _: "the option has no name; each row below the header is one option")
         limit = f"this decision is past the limit of {MAX_OPTIONS:,} options"
         self.fail_at(each.spread(each.counts > MAX_OPTIONS), lambda _: limit)
         keys = each.spread(np.arange(len(each))) * len(names) + each.options

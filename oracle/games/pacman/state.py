@@ -41,8 +41,8 @@ TIMING = _record("speed latency_ms opening_seconds last_tick", "clock ask_every 
 STATE = _record(
     "unit estimate_ms reach distance",
     # The board, then the counters behind the totals, then the question that is waiting.
-    "rng level ticks deaths moving plan_count mode mode_timer fright_timer combo hunger eaten_this_life food_left last_eaten "
-    "pellets score ghosts_eaten decisions reversals stale waited_ticks "
+    "rng level ticks deaths moving plan_count mode mode_timer fright_timer combo hunger eaten_this_life "
+    "food_left last_eaten pellets score ghosts_eaten decisions reversals stale waited_ticks "
     "junction exits decided branched_at deaths_at_branch",
     ("timing", TIMING),
     ("pacman", ACTOR),
