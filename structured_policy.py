@@ -78,7 +78,8 @@ def shown(value: object) -> str:
     """A user's value, short and on one line, for a message."""
     import reprlib
 
-    return reprlib.repr(value)
+    text = reprlib.repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
@@ -361,6 +362,9 @@ class Schema:
             equals = math.nan
             if each.transform == "equals":
                 categories = [fold(name) for name in facts[column].categories]
+                own = next(fact.categories for fact in self.facts if fact.name == each.fact)
+                if set(categories).isdisjoint(map(fold, own)):
+                    raise ModelError(f"the model was trained on other values of {each.fact!r}, such as {own[0]!r}")
                 wanted = fold(each.category or "")
                 equals = categories.index(wanted) if wanted in categories else -1
             gain, offset = 1 / each.scale, 0.0 - each.center / each.scale
@@ -584,7 +588,11 @@ class Policy:
 
     def save_pretrained(self, folder: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the model's folder. Files that are already there are replaced only with `force`."""
-        write_files(Path(os.path.expanduser(folder)), self.files(), force=force)
+        path, files = Path(os.path.expanduser(folder)), self.files()
+        replacing = (path / WEIGHTS_FILE).exists()
+        write_files(path, files, force=force)
+        for name in set(COMPANION_FILES) - files.keys() if replacing else ():
+            (path / name).unlink(missing_ok=True)  # it told of the model that was replaced
 
     def hub_files(self, repo_id: str) -> dict[str, bytes]:
         """All that publishing uploads: the model, and a runtime that fetches it from `repo_id` by default."""
@@ -621,7 +629,7 @@ _ZERO = np.zeros((), np.float32)  # NumPy converts a plain 0 anew on each call
 
 def _rectify(values: NDArray[np.float32], bias: NDArray[np.float32]) -> NDArray[np.float32]:
     values += bias
-    return np.maximum(values, _ZERO, values)
+    return np.maximum(values, _ZERO, out=values)
 
 
 def _sampler(temperature: float | None, rng: Any) -> Any:

@@ -78,7 +78,7 @@ def _stages(training: Mapping[str, Any]) -> str:
     if "stages" not in training:
         return plain(training["summary"])
     rows = [
-        [each["stage"], _STAGES[each["stage"]], each["steps"], each["best_step"], each["score"]]
+        [each["stage"], _STAGES.get(each["stage"], ""), each["steps"], each["best_step"], each["score"]]
         for each in training["stages"]
     ]
     best = training["best"]

@@ -33,7 +33,7 @@ from policy_lab.network import fresh_policy, sharpened
 from policy_lab.outputs import figure, progress_bar, say
 from policy_lab.recipes import Evolve, Imitate, Recipe, Rounds, StageRecipe, find_recipe
 from policy_lab.stages import ImitateStage, RoundsStage, Stage, Workshop, own_play
-from structured_policy import CONFIG_FILE, Policy, PolicyError, Schema
+from structured_policy import Policy, PolicyError, Schema
 
 _SECONDS_BETWEEN_SAVES = 10
 _SITUATIONS = 500
@@ -246,8 +246,8 @@ def train_for_game(
             raise PolicyError(
                 f"{folder} was started with another recipe, seed or settings; pass the same ones to resume"
             )
-    elif resume and (folder / CONFIG_FILE).exists():
-        raise PolicyError(f"{folder} holds a model but no {checkpoint.FILE}; continue from it with --from")
+    elif resume and any(folder.glob("[!.]*")):
+        raise PolicyError(f"{folder} has no {checkpoint.FILE} to resume; to continue from a model, pass --from")
     if plan.minutes:
         say(f"This recipe takes about {plan.minutes:g} minutes on two cores. Ctrl-C stops it, and --resume goes on.")
 

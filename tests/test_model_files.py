@@ -45,6 +45,11 @@ def test_saving_overwrites_only_when_asked(pacman, folder):
     assert (folder / "README.md").read_text() != (folder / "notes.txt").read_text() == "mine"
 
 
+def test_a_replaced_model_does_not_leave_its_scores_behind(pacman, folder):
+    Policy(pacman.schema, pacman.weights).save_pretrained(folder, force=True)
+    assert sorted(path.name for path in folder.iterdir()) == ["README.md", "config.json", "model.safetensors"]
+
+
 def test_a_failed_save_leaves_nothing(pacman, tmp_path, monkeypatch):
     def write_bytes(path, content, real=Path.write_bytes):
         if path.name == "model.safetensors":

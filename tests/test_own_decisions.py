@@ -77,6 +77,10 @@ def test_a_misspelt_optional_column_is_not_read_as_absent(model, tmp_path, cli):
     assert "did you mean 'minuets'" in cli("predict", "--model", model, "--data", table).refusal()
 
 
+def test_a_model_of_other_options_cannot_play(model, cli):
+    assert "other values of 'option'" in cli("evaluate", "--game", "pacman", "--player", model).refusal()
+
+
 def test_shuffled_rows_give_the_same_weights(tmp_path):
     rows = trips(15)
     one = train(tmp_path / "a", data=write_table(tmp_path / "a.csv", rows))

@@ -21,6 +21,7 @@ from policy_lab.tables.sheet import read_sheet, write_rows
 
 ROWS = trips(60)
 CLEAN = as_text(ROWS)
+TAKEN = {row["decision"]: row["option"] for row in ROWS if row["chosen"]}
 
 
 def read(path, content=None, **flags):
@@ -71,13 +72,14 @@ def shuffled():
         CLEAN.replace("true", "Yes").replace("false", "no"),
         CLEAN.replace("true", "1").replace("false", "0"),
         with_column("chosen", lambda _, row: "x" if row["chosen"] else ""),
+        with_column("chosen", lambda _, row: TAKEN[row["decision"]]),
         with_column("minutes", lambda _, row: row["minutes"] or "N/A"),
         with_column("", lambda *_: ""),
         as_text([{"": number, **row} for number, row in enumerate(ROWS)]),
         as_text([dict(reversed(row.items())) for row in ROWS]),
         shuffled(),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_file_as_people_save_it_reads_as_a_clean_one(tmp_path, content):
     assert as_seen_by_training(*read(tmp_path / "b.CSV", content)) == as_seen_by_training(
@@ -101,9 +103,6 @@ def with_cell(row_number, name, cell):
 
 def labelled(name, cell):
     return as_text([{key: row[key] for key in row if key != "chosen"} | {name: cell(row)} for row in ROWS])
-
-
-TAKEN = {row["decision"]: row["option"] for row in ROWS if row["chosen"]}
 
 
 @pytest.mark.parametrize(

@@ -176,3 +176,9 @@ def test_three_minutes_beat_the_best_published_model(tmp_path):
 def test_the_baseline_recipe_gives_about_the_published_agreement(tmp_path, cli):
     assert run_python("train_structured.py", "--recipe", "baseline", "--out", tmp_path).status == 0
     assert 0.44 < cli("score", "--model", tmp_path, "--data", tmp_path / "dataset", "--json").json()["agreement"] < 0.56
+
+
+def test_resume_does_not_write_into_a_folder_of_the_users(cli, tmp_path):
+    (tmp_path / "README.md").write_text("mine")
+    assert "to resume" in cli("train", "--game", "pacman", "--resume", "--out", tmp_path).refusal()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

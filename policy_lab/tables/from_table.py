@@ -47,15 +47,17 @@ def _find_label(sheet: Sheet, layout: Layout) -> tuple[str, str]:
     )
 
 
-def _reviewed_marks(sheet: Sheet, header: str, option_header: str) -> Floats:
-    """1 where a row is marked, with an x or with its own option's name."""
+def _marks(sheet: Sheet, header: str, option_header: str) -> Floats:
+    """1 where a row is marked, with a yes or with its own option's name. Another option's name is a no."""
     (codes, marks), (options, names) = encode(sheet.columns[header]), encode(sheet.columns[option_header])
-    mark, own = np.array([*map(fold, marks), ""])[codes], np.array([*map(fold, names), ""])[options]
-    marked = np.isin(mark, YES) | (mark == own)
-    if (unclear := ~marked & ~np.isin(mark, (*NO, ""))).any():
+    words, known = [*map(fold, marks), ""], {fold(name): code for code, name in enumerate(names)}
+    if set(words) <= {*YES, *NO, ""}:
+        return np.isin(words, YES)[codes].astype(np.float64)
+    named = np.array([known.get(word, -2) for word in words])
+    if (unclear := ((named < 0) & ~np.isin(words, (*YES, *NO, "")))[codes]).any():
         row = first(unclear)
-        sheet.cells(header).fail(row, f"put an x on the row of the right option, not {shown(marks[codes[row]])}")
-    return marked.astype(np.float64)
+        sheet.cells(header).fail(row, f"expected true or false, or an option's name; got {shown(marks[codes[row]])}")
+    return ((named[codes] == options) | ((named < 0) & np.isin(words, YES))[codes]).astype(np.float64)
 
 
 def table_records(
@@ -74,15 +76,16 @@ def table_records(
 
     kind, header = _find_label(sheet, layout) if labelled else ("", "")
     if kind == REVIEWED:
-        labels = _reviewed_marks(sheet, header, option_header)
-        reviewed = np.bincount(ids, labels) > 0
+        labels = _marks(sheet, header, option_header)
+        answered, words = encode(sheet.columns[header])
+        reviewed = np.bincount(ids, ~np.isin([*map(fold, words), ""], (*NO, ""))[answered]) > 0
         if not reviewed.any():
             raise DataError(f"{sheet.name}: nothing is reviewed yet; put an x in {header!r} on each right option")
         say(f"{sheet.name}: using the {reviewed.sum():,} reviewed decisions of {len(reviewed):,}")
         order = order[reviewed[ids[order]]]
         roles |= {name: "shown for review" for name in sheet.columns if fold(name).startswith(f"{OUTCOME}.")}
     elif labelled:
-        labels = sheet.cells(header).read("boolean" if kind == "chosen" else "number").values
+        labels = _marks(sheet, header, option_header) if kind == "chosen" else sheet.cells(header).numbers().values
     others = [sheet.find(name) for name in _LABEL_COLUMNS if name not in (*layout.keep, *needed)]
     roles = dict.fromkeys(filter(None, others), "a label's name") | roles | ({header: "the label"} if labelled else {})
     for flag in ("ignore", "category", "keep"):

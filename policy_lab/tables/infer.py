@@ -134,6 +134,8 @@ def infer_schema(records: Records, layout: Layout) -> tuple[Schema, Decisions]:
         if reason := reason or (None if trusted or coded else _reason_to_leave_out(records, name, column, shared)):
             records.left_out[name] = reason
             continue
+        if shared and fold(name) == "options":
+            raise DataError(f"{records.name}: a request keeps its options under {name!r}; rename that column")
         _refuse_stray_punctuation(records, column)
         if len(column.categories) > MAX_CATEGORIES:
             raise DataError(f"{records.name}: {name!r} is past the limit of {MAX_CATEGORIES:,} categories")

@@ -18,12 +18,11 @@ def fact_names(schema: Schema | None) -> frozenset[str]:
 
 
 def read_records(path: Path, layout: Layout, schema: Schema | None = None) -> Records:
-    # Arrow's own allocator keeps what it frees, and the text of a large table would stay in memory.
-    pa.set_memory_pool(pa.system_memory_pool())
     if is_table(path):
         sheet = read_sheet(path, layout)
         records = table_records(sheet, layout, needed=fact_names(schema))
         sheet.columns = {}
+        pa.default_memory_pool().release_unused()
         return records
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".gz", ".zip"):
         raise DataError(f"{path}: cannot read {path.suffix} files; save it as CSV, Parquet or JSON Lines")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pyarrow as pa
 
 from policy_lab.decisions import DataError, Decisions, Floats, Integers, fitted_temperature
 from policy_lab.tables.cells import Cells, Column, first
@@ -35,6 +36,7 @@ class Records:
     def take_column(self, name: str, kind: str) -> Column:
         """Reads a fact in the decisions' order, and frees its cells."""
         column = self.facts.pop(name).read(kind)
+        pa.default_memory_pool().release_unused()
         return column._replace(values=column.values[self.order])
 
     def varies(self, values: Floats) -> np.ndarray:
@@ -57,7 +59,6 @@ class Records:
         """Check labels of the kind "chosen", "probability" or "value"."""
         each = self.decisions
         if kind == "chosen":
-            labels = np.nan_to_num(labels)
             marks = each.spread(each.each(np.add, labels))
             self.fail_at(marks == 0, lambda _: "this decision has no chosen option; mark one")
             self.fail_at(
