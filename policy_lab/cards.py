@@ -146,7 +146,8 @@ def data_card(manifest: Mapping[str, Any]) -> str:
         f"Labelled by {'a search over the simulator' if by_search else 'a decision server'}, not by people. "
         f"Players, a game each in turn: {plain(', '.join(recipe['players']))}. {recipe['slips']:.0%} of their answers "
         f"were replaced by random ones, and {recipe['rate']:.0%} of their decisions were kept. "
-        f"Settings: {_settings_text(manifest['settings'])}.",
+        f"Settings: {_settings_text(manifest['settings'])}."
+        + (f" Drawn anew for each game: {plain(json.dumps(recipe['variety']))}." if recipe["variety"] else ""),
         "Splits hold whole games from disjoint seeds. No two decisions, within or across splits, have the same facts.",
         split_table(manifest),
         markdown_table(("column", "holds"), columns),

@@ -33,7 +33,8 @@ def _game_page(game: Game, subjects: list[Subject], seeds: list[int], score_seed
     for name, who in (players | {name: name for name in baselines}).items():
         # The search is too slow for hundreds of games.
         report = evaluate(game, who, seeds if who == "oracle" else score_seeds, workers=workers)
-        played[name] = [each[total] for each in report["games"]]
+        sees_more = isinstance(who, Policy) and game.for_model(who.schema).settings != game.settings
+        played[f"{name}, not comparable" if sees_more else name] = [each[total] for each in report["games"]]
     changed = ", ".join(f"{name} {Path(figure(value)).name}" for name, value in game.chosen_settings.items())
     about = {
         "summary": f"Each player meets the same seed. Settings: {changed or 'the defaults'}.",

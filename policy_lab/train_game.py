@@ -167,6 +167,8 @@ class GameRun:
             summary += f"Validation is the mean of games on seeds {seeds.span_text(self._validation_seeds)}"
             varied = ", ".join(sorted({name for each in self.shop.practice.variety for name in each} - {SHARE}))
             summary += f", played in each of the recipe's variants of {varied}." if varied else "."
+        if stages[0]["stage"] != "start" and self.start is not None:
+            summary += " Stages above a start were earlier runs, each with its own validation games."
         training = {"summary": summary.strip(), "measure": self._measure, "stages": stages, "best": progress.best}
         about = {
             "game": self.game.name,
