@@ -30,12 +30,11 @@ from structured_policy import Schema
 Method = Callable[[Schema, Decisions, Decisions], Floats]  # trains on the first, scores the second
 
 FOLDS = 5
-LIGHTGBM = {"rounds": 300, "num_leaves": 8, "min_data_in_leaf": 20, "feature_fraction": 0.5, "lambda_l2": 10}
+LIGHTGBM = {"rounds": 300, "num_leaves": 20, "min_data_in_leaf": 20, "feature_fraction": 0.5, "lambda_l2": 30}
 OUR_CHANGES: list[dict[str, Any]] = [
     {},
     {"members": 1},
-    {"learning_rate": 0.001},
-    {"weight_decay": 0.3},
+    {"learning_rate": 0.003, "weight_decay": 0.01},
 ]
 
 
@@ -45,12 +44,17 @@ def ours(schema: Schema, train: Decisions, test: Decisions, **changes: Any) -> F
     return test.scores(fit_decisions(train, partial(fresh_policy, schema), folds, plan)[0])
 
 
+def whole_inputs(decisions: Decisions, schema: Schema) -> Floats:
+    """The scaled inputs without the bands, as the peers were tuned on."""
+    return decisions.inputs(schema)[:, [" from " not in each.name for each in schema.inputs]]
+
+
 def conditional_logit(schema: Schema, train: Decisions, test: Decisions) -> Floats:
     """Linear in the scaled inputs, with a coefficient for each pairing of an option's name and an input."""
 
     def features(decisions: Decisions) -> Floats:
-        inputs = decisions.inputs(schema).astype(np.float64)
-        names = inputs[:, [each.fact == "option" for each in schema.inputs]]
+        inputs = whole_inputs(decisions, schema).astype(np.float64)
+        names = inputs[:, : len(schema.facts[0].categories)]
         return np.hstack([inputs, (names[:, :, None] * inputs[:, None, :]).reshape(len(inputs), -1)])
 
     seen, targets = features(train), train.targets()
@@ -69,7 +73,7 @@ def boosted_trees(schema: Schema, train: Decisions, test: Decisions, rounds: int
         own = [rows for rows, fact in zip(decisions.rows.T, schema.facts, strict=True) if fact.source == "option"]
         gaps = [decisions.shortfall(-each) for each in own]
         gaps += [each - decisions.spread(decisions.each(np.add, each) / decisions.counts) for each in own]
-        return np.column_stack([decisions.inputs(schema), *gaps, decisions.spread(decisions.counts)])
+        return np.column_stack([whole_inputs(decisions, schema), *gaps, decisions.spread(decisions.counts)])
 
     def objective(scores: Floats, _: object) -> tuple[Floats, Floats]:
         odds = np.exp(train.log_softmax(scores))

@@ -33,8 +33,8 @@ _MOST_ROWS_FOR_AN_ENSEMBLE = 80_000
 class Plan:
     """Chosen by cross-validation on training data; see benchmarks/choices.py."""
 
-    learning_rate: float = 0.003
-    weight_decay: float = 0.01
+    learning_rate: float = 0.002
+    weight_decay: float = 0.3
     batch: int = 128
     average_steps: int = 200  # the model kept is a moving average of the weights over about so many steps
     check_steps: int = 100
@@ -136,6 +136,7 @@ def plan_for(decisions: Decisions, *, continuing: bool = False) -> Plan:
         return plan
     batch = int(np.clip(2 ** round(math.log2(max(len(decisions) / 200, 1))), plan.batch, 1024))
     check_steps, folds = max(plan.check_steps, len(decisions) // batch // 2), max(len(decisions) // _MOST_HELD_OUT, 10)
+    plan = replace(plan, weight_decay=plan.weight_decay / 30)
     return replace(plan, batch=batch, check_steps=check_steps, folds=folds, members=1)
 
 

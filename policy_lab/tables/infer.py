@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,6 +17,9 @@ MAX_CATEGORIES = 10_000
 MOST_INPUTS_A_CATEGORY = 64  # rarer values are known, and read as "none of these"
 _FEWEST_REPEATS = 5  # names recur if each is seen so often on average
 _SKEWED = 1.0
+_ROOMY_INPUTS = 64  # bands never take a model past what can play a game
+_MOST_BANDS, _BAND_DECISIONS = 12, 250
+_MOST_ROWS_FOR_BANDS = 400_000  # with more, the network finds the bends by itself, and memory matters
 
 _is_id_name = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|timestamp)$|(^|\.)(index|row|ts|unnamed: \d+|__index_level_\d+__)$"
@@ -64,6 +68,14 @@ def _inputs(name: str, column: Column) -> list[Input]:
     absent = np.isnan(column.values)
     present = [Input(f"{name} present", name, low=1, high=1)] if absent.any() else []
     return [_number_input(name, column.values[~absent]), *present]
+
+
+def _band_inputs(name: str, values: np.ndarray, bands: int) -> list[Input]:
+    """One input for each band between quantiles, so that a small network can bend where the data is dense."""
+    sample = np.sort(values[~np.isnan(values)])
+    edges = sorted({_short(sample[round(place)]) for place in np.linspace(0, len(sample) - 1, bands + 1)})
+    spans = list(pairwise(edges)) if len(edges) > 3 else []
+    return [Input(f"{name} from {a:g}", name, a, b, _short((a + b) / 2), (b - a) / 2) for a, b in spans]
 
 
 def _reason_to_leave_out(records: Records, name: str, column: Column, shared: bool) -> str | None:
@@ -151,6 +163,12 @@ def infer_schema(records: Records, layout: Layout) -> tuple[Schema, Decisions]:
 
     found = [named, *found] if named else found
     facts, inputs = tuple(fact for fact, _ in found), [each for fact, c in found for each in _inputs(fact.name, c)]
+    numbers = sum(fact.type == "number" for fact in facts)
+    bands = min(
+        (_ROOMY_INPUTS - len(inputs)) // max(numbers, 1), _MOST_BANDS, len(records.decisions) // _BAND_DECISIONS
+    )
+    if bands > 2 and len(records.order) <= _MOST_ROWS_FOR_BANDS:
+        inputs += [each for fact, c in found if c.type == "number" for each in _band_inputs(fact.name, c.values, bands)]
     ignored = sorted({name.removeprefix(SHARED_PREFIX) if records.sources else name for name in records.left_out})
     rows = np.empty((len(records.order), len(facts)), order="F")
     for index in range(len(facts)):
