@@ -186,7 +186,7 @@ class GameRun:
         policy = self._describe(_tempered(policy, met) if evolved else policy)
         scores = evaluate(self.game, policy, seeds.EVALUATION, workers=self.shop.workers.count)
         shown = met.take(np.array([met.counts.argmax()]))
-        example = {"state": as_state(met.facts, shown.rows)}
+        example = {"state": as_state(met.facts, shown.rows.astype(np.float64))}
         policy.companions = {
             "README.md": model_card(policy, scores).encode(),
             "curve.svg": learning_curve(policy.about["training"], standalone=True).encode(),
