@@ -24,13 +24,28 @@ class Board {
     this.film = film;
     const scale = Math.max(canvas.clientWidth, 280) * devicePixelRatio / film.size[0];
     [canvas.width, canvas.height] = film.size.map((length) => Math.round(length * scale));
-    this.backdrop = new OffscreenCanvas(canvas.width, canvas.height);
+    [this.backdrop, this.stills] = [0, 1].map(() => new OffscreenCanvas(canvas.width, canvas.height));
     const pen = this.backdrop.getContext("2d");
     this.pen = canvas.getContext("2d");
-    for (const each of [pen, this.pen]) each.scale(scale, scale);
+    for (const each of [pen, this.pen, this.stills.getContext("2d")]) each.scale(scale, scale);
     pen.fillStyle = film.background;
     pen.fillRect(0, 0, ...film.size);
     paint(pen, film.backdrop);
+  }
+
+  /** The backdrop with the items on it, painted again only when one comes or goes. */
+  stillsAt(frame) {
+    if (frame >= this.stillFrom && frame <= this.stillUntil) return this.stills;
+    const [pen, [x, y, look, from, until]] = [this.stills.getContext("2d"), this.film.items];
+    pen.drawImage(this.backdrop, 0, 0, ...this.film.size);
+    [this.stillFrom, this.stillUntil] = [0, Infinity];
+    for (let item = 0; item < x.length; item++) {
+      if (from[item] <= frame && frame <= until[item]) paint(pen, this.film.looks[look[item]], x[item], y[item]);
+      for (const change of [from[item], until[item] + 1])
+        if (change <= frame) this.stillFrom = Math.max(this.stillFrom, change);
+        else this.stillUntil = Math.min(this.stillUntil, change - 1);
+    }
+    return this.stills;
   }
 
   /** `marks` are { row, share, chosen }: the options to point out. */
@@ -39,10 +54,7 @@ class Board {
     const last = film.sprites[0][0].length - 1;
     const frame = Math.min(Math.floor(time), last);
     const next = Math.min(frame + 1, last);
-    pen.drawImage(this.backdrop, 0, 0, ...film.size);
-    const [itemX, itemY, itemLook, from, until] = film.items;
-    for (let item = 0; item < itemX.length; item++)
-      if (from[item] <= frame && frame <= until[item]) paint(pen, film.looks[itemLook[item]], itemX[item], itemY[item]);
+    pen.drawImage(this.stillsAt(frame), 0, 0, ...film.size);
     for (const [x, y, angle, look] of film.sprites) {
       const [across, down] = [x[next] - x[frame], y[next] - y[frame]];
       const part = Math.hypot(across, down) < LONGEST_GLIDE * film.size[0] ? time % 1 : 0;

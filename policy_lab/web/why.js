@@ -9,6 +9,7 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
+const breakable = (name) => name.split(/(?<=[_.])/).flatMap((part) => [part, element("wbr")]);
 const short = (number) => String(Number(number.toPrecision(5)));
 
 function factAt(replay, column, row) {
@@ -94,7 +95,7 @@ class Why {
     const worth = (option) => option.chosen * 2 + (option.share ?? 0);
     const kept = new Set(this.options.toSorted((a, b) => worth(b) - worth(a)).slice(0, MOST_OPTIONS_SHOWN));
     this.shown = this.options.filter((option) => kept.has(option));
-    const row = (heading, cells) => element("tr", {}, element("th", {}, heading), ...cells);
+    const row = (heading, cells) => element("tr", {}, element("th", {}, ...breakable(heading)), ...cells);
     const cells = (tag, content = () => "") => this.shown.map((option) => element(tag, {}, content(option)));
     this.best = Math.max(...this.options.map((option) => option.label));
     [this.headings, this.bars] = [cells("th"), cells("td")];
