@@ -613,6 +613,11 @@ class Policy:
             return hub_upload(repo_id, "model", self.hub_files(repo_id), private=private)
 
 
+def as_policy(model: str | os.PathLike[str] | Policy, revision: str | None = None) -> Policy:
+    """A loaded model as it is, or else the one that it names."""
+    return model if isinstance(model, Policy) else Policy.from_pretrained(model, revision=revision)
+
+
 _PLAIN_CARD = """---
 library_name: structured-policy
 ---
@@ -952,7 +957,7 @@ def predict(
     request: str | os.PathLike[str], model: str | os.PathLike[str] | Policy = DEFAULT_MODEL, revision: str | None = None
 ) -> Iterator[Decision]:
     """Answer each request of a file. A bad one raises after the answers before it."""
-    policy = model if isinstance(model, Policy) else Policy.from_pretrained(model, revision=revision)
+    policy = as_policy(model, revision=revision)
     # Whoever writes to a pipe may be waiting for each answer before sending more.
     batch_rows = 1024 if request != "-" and os.path.isfile(request) else 1
     batch: list[Question] = []

@@ -17,7 +17,7 @@ from policy_lab.intervals import interval
 from policy_lab.outputs import PathLike, claim, figure, progress_bar, text_table
 from policy_lab.remote import DecisionServer, ServedGame, is_url
 from policy_lab.seeds import parse_seeds
-from structured_policy import ModelError, Policy, fold, staged
+from structured_policy import ModelError, Policy, as_policy, fold, staged
 
 
 def find_player(game: Game, player: PathLike | Policy) -> tuple[Game, Contestant]:
@@ -25,7 +25,7 @@ def find_player(game: Game, player: PathLike | Policy) -> tuple[Game, Contestant
     if isinstance(player, str) and fold(player) in player_kinds(game):
         return game, fold(player)
     try:
-        policy = player if isinstance(player, Policy) else Policy.from_pretrained(player)
+        policy = as_policy(player)
     except ModelError as error:
         if not str(player).isalnum():
             raise

@@ -17,7 +17,7 @@ from policy_lab.outputs import PathLike, claim, figure
 from policy_lab.page import build_page
 from policy_lab.replays import Subject, data_subject, play_subject, player_names
 from policy_lab.seeds import parse_seeds
-from structured_policy import Policy, PolicyError, shown, staged
+from structured_policy import Policy, PolicyError, as_policy, shown, staged
 
 MAX_PLAYERS = 6
 MAX_CLIP_SECONDS = 120
@@ -50,7 +50,7 @@ def _data_page(data: PathLike, players: Players) -> str:
 
     subjects = []
     for name, player in zip(player_names(players), players, strict=True):
-        policy = player if isinstance(player, Policy) else Policy.from_pretrained(player)
+        policy = as_policy(player)
         decisions = labelled_decisions(data, policy)
         shown_part = decisions.take(np.flatnonzero(decisions.starts < MOST_TABLE_ROWS))
         subjects.append(data_subject(name, policy, shown_part))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from policy_lab.outputs import PathLike, claim
-from structured_policy import DEFAULT_MODEL, MAX_OPTIONS, Policy, PolicyError, staged
+from structured_policy import DEFAULT_MODEL, MAX_OPTIONS, Policy, PolicyError, as_policy, staged
 
 
 def web_file(name: str) -> str:
@@ -36,7 +36,7 @@ def export(out: PathLike, *, model: PathLike | Policy = DEFAULT_MODEL, force: bo
     path = claim(out, force)
     if path.suffix.lower() not in (".onnx", ".js", ".mjs"):
         raise PolicyError(f"{out}: the name must end in .onnx, .js or .mjs")
-    policy = model if isinstance(model, Policy) else Policy.from_pretrained(model)
+    policy = as_policy(model)
     if path.suffix.lower() == ".onnx":
         from policy_lab.to_onnx import to_onnx
 

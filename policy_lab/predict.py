@@ -12,7 +12,7 @@ from policy_lab.tables.from_table import table_records
 from policy_lab.tables.layout import TABLE_ENDINGS, Layout, is_table
 from policy_lab.tables.reading import fact_names
 from policy_lab.tables.sheet import read_sheet, write_sheet
-from structured_policy import DEFAULT_MODEL, Policy, PolicyError
+from structured_policy import DEFAULT_MODEL, Policy, PolicyError, as_policy
 
 
 def predict_table(
@@ -27,7 +27,7 @@ def predict_table(
     """Each decision's id, choice and probabilities, in the table's order. `out` gets the table with a new column."""
     if out is not None and not is_table(claim(out, force)):
         raise PolicyError(f"{out}: the name must end in one of {', '.join(TABLE_ENDINGS)}")
-    policy = model if isinstance(model, Policy) else Policy.from_pretrained(model, revision=revision)
+    policy = as_policy(model, revision=revision)
     layout = Layout.from_flags(columns, policy.about.get("columns"))
     sheet = read_sheet(Path(table), layout)
     records = table_records(sheet, layout, labelled=False, needed=fact_names(policy.schema))

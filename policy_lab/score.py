@@ -10,7 +10,7 @@ from policy_lab.metrics import measure
 from policy_lab.outputs import PathLike, text_table
 from policy_lab.tables.layout import Layout
 from policy_lab.tables.reading import read_records
-from structured_policy import DEFAULT_MODEL, Policy, located
+from structured_policy import DEFAULT_MODEL, Policy, as_policy, located
 
 
 def labelled_decisions(data: PathLike, policy: Policy, split: str = "test", **columns: Any) -> Decisions:
@@ -25,7 +25,7 @@ def score(
     data: PathLike, *, model: PathLike | Policy = DEFAULT_MODEL, split: str = "test", **columns: Any
 ) -> dict[str, Any]:
     """`data` is a table, a log, or a data set's folder or hub id. `columns` are the fields of `Layout`."""
-    policy = model if isinstance(model, Policy) else Policy.from_pretrained(model)
+    policy = as_policy(model)
     decisions = labelled_decisions(data, policy, split, **columns)
     with located(str(data)):
         return measure(decisions, decisions.scores(policy))

@@ -9,7 +9,7 @@ from policy_lab.dataset import DataSet
 from policy_lab.fit import find_device
 from policy_lab.outputs import PathLike, claim
 from policy_lab.recipes import Recipe
-from structured_policy import Policy, PolicyError
+from structured_policy import Policy, PolicyError, as_policy
 
 if TYPE_CHECKING:
     from oracle.contract import Game
@@ -46,8 +46,7 @@ def train(
         raise PolicyError(f"--seed: expected a number from 0 to 2^32 - 1, got {seed}")
     deadline = time.monotonic() + 60 * (minutes or math.inf)
     folder = claim(out, force or resume, folder=True, mend="--resume or --force" if game else "--force")
-    if start is not None and not isinstance(start, Policy):
-        start = Policy.from_pretrained(start)
+    start = None if start is None else as_policy(start)
     if game is None:
         from policy_lab.train_data import train_on_data
 

@@ -1,7 +1,7 @@
 """Which columns or fields play which part."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -52,4 +52,3 @@ class Layout:
 
 LABEL_FLAGS = ("chosen", "value", "probability", "label")
 REMEMBERED = ("decision", "option", *LABEL_FLAGS, "group")
-FLAGS = tuple(each.name for each in fields(Layout))
