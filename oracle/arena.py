@@ -1,5 +1,6 @@
 """Plays whole games: owns the storage that the play loop works in."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +38,7 @@ class Sampling(NamedTuple):
     rate: float = 0.0
     labelled: bool = False
     slips: float = 0.0
+    most: float = math.inf  # the game is left once so many are kept, so that an endless one cannot fill the memory
 
 
 class Played(NamedTuple):
@@ -67,7 +69,7 @@ class Arena:
     def __init__(
         self, game: Game, who: Contestant, teacher: Teacher = Teacher(), sampling: Sampling = Sampling()
     ) -> None:
-        self.game, self.world = game, game.new_world()
+        self.game, self.world, self._most = game, game.new_world(), sampling.most
         self.player = _make_player(game, who)
         shape = (len(game.options), len(game.schema.facts))
         self.facts = np.zeros(shape)
@@ -80,14 +82,15 @@ class Arena:
             np.zeros(shape),
             np.zeros(shape[0]),
         )
+        capacity = int(min(_LOG_CAPACITY, sampling.most)) if sampling.rate else 1
         self.log = Log(
             float(sampling.rate),
             sampling.labelled,
             float(sampling.slips),
             np.zeros(1, np.int64),
-            np.zeros(_LOG_CAPACITY, NOTE),
-            np.zeros((_LOG_CAPACITY, *shape)),
-            np.zeros((_LOG_CAPACITY, shape[0])),
+            np.zeros(capacity, NOTE),
+            np.zeros((capacity, *shape)),
+            np.zeros((capacity, shape[0])),
         )
         self._play_on = entry(play_on, type(self.world)) if game.compiled else play_on
 
@@ -100,8 +103,10 @@ class Arena:
         self.log.stream[0] = streams.derive(seed, _LOG_PURPOSE)
         self.search.player.stream[0] = streams.derive(seed, _ROLLOUT_PURPOSE)
         parts: list[list[Any]] = []
-        while not parts or not self.world.ended():
+        total = 0
+        while not parts or not (self.world.ended() or total >= self._most):
             kept = self._play_on(self.world, self.player, self.search, self.facts, self.log, _STEPS_BETWEEN_SIGNALS)
+            total += kept
             parts.append([array[:kept].copy() for array in (self.log.notes, self.log.facts, self.log.values)])
         return Played(self.totals(), *(parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))))
 

@@ -6,6 +6,7 @@ plain game, and numba compiles them when they are reached from an `entry`.
 
 import hashlib
 import inspect
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,6 +26,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Without numba's runtime nothing can allocate, and no array is reference-counted. The counts
 # are atomic, so they would dominate a tick. Callers pass all storage in and keep it alive.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_IS_COMPILED = re.compile(rb"@(jitable|inlined|intrinsic)")
 
 # Compiled, `int` keeps a narrow or unsigned type, and mixing those with signed ones gives floats.
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
@@ -47,7 +49,7 @@ class _Notice(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"].py_func.__module__.startswith("oracle."):
             self.said = True
-            print("Compiling the game. This takes about a minute, and only the first time.", file=sys.stderr)
+            print("Compiling. This takes up to a minute, and only the first time.", file=sys.stderr)
 
     def on_end(self, ended: Any) -> None:
         pass
@@ -57,21 +59,50 @@ event.register("numba:compile", _Notice())
 
 
 @cache
-def _source_digest(extra_file: str) -> str:
-    files = {*Path(__file__).parent.rglob("*.py"), Path(extra_file)}
-    return hashlib.sha256(b"".join(sorted(file.read_bytes() for file in files))).hexdigest()[:16]
+def _source_digest(file: Path) -> str:
+    """Covers `file`, the files beside it, and the core's compiled code. One game's edits leave the others cached."""
+    core = Path(__file__).parent
+    sources = [text for each in core.glob("*.py") if _IS_COMPILED.search(text := each.read_bytes())]
+    sources += [each.read_bytes() for each in ([file] if file.parent == core else file.parent.glob("*.py"))]
+    return hashlib.sha256(b"".join(sorted(sources))).hexdigest()[:16]
 
 
 @cache
 def entry(function: Any, game_type: type | None = None, *, allocates: bool = False) -> Any:
     """`function` compiled for calls from Python, free of the GIL and cached on disk."""
-    # numba's cache watches only the function's own file, so the name covers all the others.
     renamed = FunctionType(function.__code__, function.__globals__, function.__name__)
-    renamed.__qualname__ = f"{function.__name__}_{_source_digest(inspect.getfile(game_type or function))}"
     dispatcher = numba.njit(nogil=True, **{**_OPTIONS, "_nrt": allocates})(renamed)
-    with suppress(RuntimeError):  # if no folder is writable, each process compiles
+    # With no source file (a notebook) or no writable folder, each process compiles.
+    with suppress(RuntimeError, OSError, TypeError):
+        # numba's cache watches only the function's own file, so the name covers all the others.
+        renamed.__qualname__ = f"{function.__name__}_{_source_digest(Path(inspect.getfile(game_type or function)))}"
         dispatcher.enable_caching()
     return dispatcher
+
+
+def bound(function: Any, *example: Any) -> Any:
+    """`entry`, for arguments of exactly the example's types.
+
+    numba works out a NamedTuple's type in Python on every call, which takes longer than the network does.
+    """
+    return entry(function).compile(tuple(map(numba.typeof, example)))
+
+
+@cache
+def _implementations(name: str) -> dict[type, Any]:
+    """numba keeps one overload for a method's name, so that one picks among all the games."""
+    by_owner: dict[type, Any] = {}
+
+    @overload_method(BaseNamedTuple, name, jit_options={**_OPTIONS, "forceinline": True})
+    def select(self: Any, *arguments: Any) -> Any:
+        function = by_owner.get(self.instance_class)
+
+        def call(self: Any, *arguments: Any) -> Any:
+            return function(self, *arguments)  # type: ignore[misc]
+
+        return function and call
+
+    return by_owner
 
 
 def method(owner: type) -> Callable[[Function], Function]:
@@ -81,14 +112,10 @@ def method(owner: type) -> Callable[[Function], Function]:
     """
 
     def attach(function: Function) -> Function:
-        def select(self: Any, *_: Any) -> Any:
-            return function if self.instance_class is owner else None
-
         def call(self: Any, *arguments: Any) -> Any:
             return entry(function, owner)(self, *arguments)
 
-        select.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
-        overload_method(BaseNamedTuple, function.__name__, jit_options=_OPTIONS)(select)
+        _implementations(function.__name__)[owner] = function
         setattr(owner, function.__name__, call)
         return jitable(function)
 

@@ -1,8 +1,11 @@
 """The game contract: all that the search, the play loop and the trainer know of a game."""
 
+import json
 import math
+import tomllib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -10,7 +13,7 @@ from numpy.typing import NDArray
 
 from oracle.film import Film
 from oracle.variety import SHARE, Variety
-from structured_policy import Fact, PolicyError, Schema, fold, shown, suggest
+from structured_policy import Fact, Input, PolicyError, Schema, fold, shown, suggest
 
 Array = NDArray[np.float64]
 
@@ -24,6 +27,35 @@ class GameError(PolicyError):
 
 def name_fact(options: Sequence[str]) -> Fact:
     return Fact("option", "name", "category", categories=tuple(sorted(options, key=fold)))
+
+
+Span = tuple[float, float] | type[bool]
+
+
+def _declared(name: str, source: str, span: Span) -> tuple[Fact, Input]:
+    if span is bool:
+        return Fact(name, source, "boolean"), Input(name, name, center=0.5, scale=0.5)
+    if not (isinstance(span, (tuple, list)) and len(span) == 2 and span[0] < span[1]):
+        raise GameError(f"the fact {name!r}: expected bool, or its range as (low, high); got {shown(span)}")
+    low, high = span
+    return Fact(name, source), Input(name, name, low, high, (low + high) / 2, (high - low) / 2)
+
+
+def name_inputs(options: Sequence[str]) -> list[Input]:
+    return [Input(f"is_{name}", "option", transform="equals", category=name) for name in options]
+
+
+def declare(
+    options: Sequence[str], *, each: Mapping[str, Span] | None = None, shared: Mapping[str, Span] | None = None
+) -> Schema:
+    """A game's schema, from every option's name, the facts of `each` option and the `shared` ones.
+
+    A fact is `bool` or a number's (low, high). Options with no facts of their own are told apart by name.
+    """
+    declared = [_declared(name, "shared", span) for name, span in (shared or {}).items()]
+    declared += [_declared(name, "option", span) for name, span in (each or {}).items()]
+    facts, inputs = [fact for fact, _ in declared], [scaled for _, scaled in declared]
+    return Schema([name_fact(options), *facts], inputs + ([] if each else name_inputs(options)))
 
 
 class Setting(NamedTuple):
@@ -41,12 +73,17 @@ class Setting(NamedTuple):
         return "--" + self.name.replace("_", "-")
 
     def checked(self, value: Any) -> Any:
+        if isinstance(self.default, bool):
+            words = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+            if fold(str(value)) not in words:
+                raise GameError(f"{self.flag}: expected true or false, got {shown(value)}")
+            return words[fold(str(value))]
         if self.choices:
             if fold(str(value)) not in self.choices:
                 raise GameError(f"{self.flag}: unknown value {shown(value)}; {suggest(str(value), self.choices)}")
             return fold(str(value))
         if isinstance(self.default, str):
-            return str(value)
+            return json.dumps(value) if isinstance(value, Mapping) else str(value)
         try:
             number = type(self.default)(value)
         except (TypeError, ValueError, OverflowError):
@@ -92,16 +129,16 @@ class World(Protocol):
         """Say how long the next answer took. Only a game that does not wait for its player cares."""
 
     def report(self, totals: Array) -> None:
-        """Write the game's totals."""
+        """Write the game's totals. NaN is a total that this game does not have, such as the time of a lost race."""
 
 
 class Game(ABC):
     """A game with its settings chosen: what it declares, and a maker of worlds."""
 
-    name: ClassVar[str]
+    name: str
     compiled: ClassVar[bool] = False
     declared_settings: ClassVar[tuple[Setting, ...]] = ()
-    rule_names: ClassVar[tuple[str, ...]] = ("rule",)  # empty for a game without a rule
+    rule_names: tuple[str, ...] = ("rule",)  # empty for a game without a rule
     recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     published: ClassVar[Mapping[str, float]] = {}  # others' scores, with the default settings
     # What a decision server is told, beside the facts.
@@ -153,6 +190,11 @@ class Game(ABC):
     def for_model(self, schema: Schema) -> "Game":
         """This game, set up to give the facts that a model reads."""
         return self
+
+
+def read_recipes(beside: str) -> dict[str, Any]:
+    """The recipes.toml beside a game's source file."""
+    return tomllib.loads(Path(beside).with_name("recipes.toml").read_text(encoding="utf-8"))
 
 
 def as_state(facts: Sequence[Fact], rows: Array) -> dict[str, Any]:

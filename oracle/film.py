@@ -40,6 +40,12 @@ class Film(NamedTuple):
     sprites: NDArray[np.float64]  # (frames, sprites, 4): x, y, angle, look
     counters: Mapping[str, NDArray[np.float64]]  # (frames,) each
     markers: NDArray[np.float64]  # (options of all decisions, 3): where each option points from, and its angle
+    glides: bool = True  # whether a sprite moves smoothly from one frame to the next
+
+
+def box(colour: str, left: float, top: float, right: float, bottom: float) -> Shape:
+    left, top, right, bottom = (round(edge, 2) for edge in (left, top, right, bottom))
+    return Shape(colour, [(left, top), (right, top), (right, bottom), (left, bottom)])
 
 
 def arc(radius: float, start: float, end: float, steps: int = 16) -> list[Point]:

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from oracle.compiled import jitable
 from oracle.contract import Array, World
-from oracle.players import Kind, Player, draw, react
+from oracle.players import Kind, Player, react
 from oracle.search import Search, value_options
+from oracle.streams import draw
 
 NOTE = np.dtype([("count", np.int64), ("choice", np.int64), ("time", np.int64), ("failed", np.int64)])
 

@@ -1,16 +1,17 @@
 """The players that answer at once: first, random, the game's rule, and a model."""
 
 from enum import IntEnum
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import overload
 from numpy.typing import NDArray
 
-from oracle import streams
-from oracle.compiled import entry, inlined, jitable
+from oracle.compiled import bound, inlined, jitable
 from oracle.contract import NAME_COLUMN, Array, World
-from oracle.scorer import Scorer, score
+from oracle.scorer import Scorer, make_scorer, score
+from oracle.streams import draw
 
 
 class Kind(IntEnum):
@@ -27,13 +28,6 @@ class Player(NamedTuple):
     stream: NDArray[np.int64]  # (1,): the state of its own random numbers
 
 
-@inlined
-def draw(stream: NDArray[np.int64]) -> float:
-    state = streams.advance(int(stream[0]))
-    stream[0] = state
-    return streams.uniform(state)
-
-
 @jitable
 def _best_by_model(scorer: Scorer, facts: Array, count: int) -> int:
     score(scorer, facts, count)
@@ -45,9 +39,14 @@ def _best_by_model(scorer: Scorer, facts: Array, count: int) -> int:
     return best
 
 
+@cache
+def _bound_best_by_model() -> Any:
+    return bound(_best_by_model, make_scorer(None, (), 1), np.zeros((1, 1)), 0)
+
+
 def best_by_model(scorer: Scorer, facts: Array, count: int) -> int:
     """The network is compiled even where the game is interpreted."""
-    return entry(_best_by_model)(scorer, facts, count)
+    return _bound_best_by_model()(scorer, facts, count)
 
 
 @overload(best_by_model, jit_options={"_nrt": False})

@@ -48,9 +48,8 @@ def _aligned(rows: int) -> Matrix:
 
 
 def pack(weights: Mapping[str, Any]) -> Matrix:
-    hidden, inputs = weights["embed.weight"].shape
-    if hidden != WIDTH or inputs > WIDTH:
-        raise ModelError(f"only a model with {WIDTH} hidden units and at most {WIDTH} inputs can play a game")
+    if len(weights["embed.bias"]) != WIDTH:
+        raise ModelError(f"only a model with {WIDTH} hidden units can be compiled, or play a game")
     layers = [np.vstack([weights[f"{name}.bias"], weights[f"{name}.weight"].T]) for name in LAYER_ROWS]
     return np.vstack([weights["score.weight"], *layers])
 
@@ -100,8 +99,15 @@ def _scale(scaling: Any, facts: Any, count: int, inputs: Matrix) -> None:
 
 
 @inlined
-def _layer(bias: Any, weights: Matrix, row: int, values: Matrix, live: Any, count: int, outputs: Matrix) -> Any:
-    """Returns the outputs' maximum. Inputs without a bit in `live` are zero in every option, and skipped.
+def _next_input(left: Any, live: Any, dense: bool) -> Any:
+    return (live - left, left - np.uint64(1)) if dense else pop_lowest(left)
+
+
+@inlined
+def _layer(
+    bias: Any, weights: Matrix, row: int, values: Matrix, live: Any, dense: bool, count: int, outputs: Matrix
+) -> Any:
+    """Returns the outputs' maximum. `live` counts the inputs if `dense`, and else has a bit for each that is not zero.
 
     Each option's sums run in the same order, so equal inputs give equal bits.
     """
@@ -111,10 +117,10 @@ def _layer(bias: Any, weights: Matrix, row: int, values: Matrix, live: Any, coun
         one = two = three = bias
         if start == count - 1:
             while left:
-                index, left = pop_lowest(left)
+                index, left = _next_input(left, live, dense)
                 one = multiply_add(spread(values[option, index]), load(weights, np.uint64(row) + index), one)
         while left:
-            index, left = pop_lowest(left)
+            index, left = _next_input(left, live, dense)
             lanes = load(weights, np.uint64(row) + index)
             one = multiply_add(spread(values[option, index]), lanes, one)
             two = multiply_add(spread(values[option + np.uint64(1), index]), lanes, two)
@@ -150,9 +156,9 @@ def score(scorer: Scorer, facts: Any, count: int) -> None:
     """Fill `scorer.scores` from raw facts of shape (options, facts)."""
     weights, first, second = scorer.weights, scorer.first, scorer.second
     _scale(scorer.scaling, facts, count, scorer.inputs)
-    inputs = ~np.uint64(0) >> np.uint64(WIDTH - len(scorer.scaling))
-    peak = _layer(load(weights, EMBED_ROW), weights, EMBED_ROW + 1, scorer.inputs, inputs, count, first)
-    peak = _layer(load(weights, ENCODE_ROW), weights, ENCODE_ROW + 1, first, positive(peak), count, second)
-    _layer(_pooled_bias(scorer, peak, count), weights, COMPARE_ROW + 1, second, positive(peak), count, first)
+    inputs = np.uint64(len(scorer.scaling))
+    peak = _layer(load(weights, EMBED_ROW), weights, EMBED_ROW + 1, scorer.inputs, inputs, True, count, first)
+    peak = _layer(load(weights, ENCODE_ROW), weights, ENCODE_ROW + 1, first, positive(peak), False, count, second)
+    _layer(_pooled_bias(scorer, peak, count), weights, COMPARE_ROW + 1, second, positive(peak), False, count, first)
     for option in range(count):
         scorer.scores[option] = total(multiply_add(load(first, option), load(weights, SCORE_ROW), spread(0.0)))

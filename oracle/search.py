@@ -5,6 +5,7 @@ from typing import NamedTuple
 from oracle.compiled import jitable
 from oracle.contract import Array, World
 from oracle.players import Kind, Player, react
+from oracle.streams import advance, derive
 
 
 class Search(NamedTuple):
@@ -34,12 +35,14 @@ def _rollout(world: World, search: Search, option: int, stream: int) -> float:
 @jitable
 def value_options(world: World, search: Search, count: int) -> int:
     """Fill `search.values` and return the best row. All options meet the same random draws."""
-    best = 0
+    best, draws = 0, int(search.player.stream[0])
     for option in range(count):
         total = 0.0
         for stream in range(search.rollouts):
+            search.player.stream[0] = derive(draws, stream)
             total += _rollout(world, search, option, stream)
         search.values[option] = total / search.rollouts
         if search.values[option] > search.values[best]:
             best = option
+    search.player.stream[0] = advance(draws)
     return best

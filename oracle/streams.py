@@ -1,9 +1,11 @@
 """Small random streams that give the same numbers compiled and interpreted."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from oracle.compiled import inlined
 
 MASK = 0xFFFFFFFF
-MAX_SEED = MASK
 
 
 @inlined
@@ -23,6 +25,14 @@ def bits(state: int) -> int:
 @inlined
 def uniform(state: int) -> float:
     return bits(state) / 4294967296.0
+
+
+@inlined
+def draw(stream: NDArray[np.int64]) -> float:
+    """The next number from 0 to 1 of a stream whose state is held in an array of shape (1,)."""
+    state = advance(int(stream[0]))
+    stream[0] = state
+    return uniform(state)
 
 
 @inlined

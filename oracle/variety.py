@@ -8,7 +8,7 @@ from typing import Any
 from oracle import streams
 
 # Variants of a game's settings. Each maps a setting to a value, or to [low, high] for any number
-# between, and may give its `share` of the games (1 if it does not).
+# between, or to a list of words for any one of them, and may give its `share` of the games (1 if it does not).
 Variety = Sequence[Mapping[str, Any]]
 SHARE = "share"
 
@@ -21,7 +21,10 @@ def draw_settings(variety: Variety, seed: int) -> dict[str, Any]:
     drawn = {}
     for purpose, name in enumerate(sorted(variant.keys() - {SHARE}), _VARIANT_PURPOSE + 1):
         value, place = variant[name], streams.uniform(streams.derive(seed, purpose))
-        drawn[name] = value[0] + (value[1] - value[0]) * place if isinstance(value, (list, tuple)) else value
+        if isinstance(value, (list, tuple)):
+            is_words = isinstance(value[0], str)
+            value = value[int(place * len(value))] if is_words else value[0] + (value[1] - value[0]) * place
+        drawn[name] = value
     return drawn
 
 

@@ -11,9 +11,10 @@ from structured_policy import Policy, Schema
 _STAGES = {
     "start": "the model that training continued from",
     "imitate": "fitted to the labelled data",
-    "rounds": "refitted to its own play, valued by its own rollouts",
+    "rounds": "refitted to its own play, valued by its own rollouts or the given teacher",
     "evolve": "evolution strategies on whole games",
 }
+_TEACHERS = {"search": "a search over the simulator", "server": "a decision server", "function": "a Python function"}
 
 
 def plain(value: object) -> str:
@@ -98,11 +99,12 @@ def model_card(policy: Policy, scores: Mapping[str, Any]) -> str:
     task = about.get("game", "choices")
     metadata: dict[str, Any] = {"library_name": "structured-policy", "tags": ["structured-policy", task]}
     measured = scores.get("mean") or {name: scores[name] for name in ("cross_entropy", "agreement")}
+    measured = {name: value for name, value in measured.items() if value is not None}
     if "game" in about:
         metadata |= {"license": "apache-2.0", "pipeline_tag": "reinforcement-learning"}
     result = {
         "task": {"type": metadata.get("pipeline_tag", "tabular-classification")},
-        "dataset": {"name": task, "type": task},
+        "dataset": {"name": task, "type": re.sub(r"[^\w.-]", "-", task)},
         "metrics": [{"type": name, "value": round(value, 4)} for name, value in list(measured.items())[:2]],
     }
     return _card(
@@ -131,9 +133,9 @@ def split_table(manifest: Mapping[str, Any]) -> str:
 
 
 def data_card(manifest: Mapping[str, Any]) -> str:
-    recipe, by_search = manifest["recipe"], manifest["teacher"] == "search"
-    files = [{"split": name, "path": f"data/{name}.parquet"} for name in manifest["splits"]]
-    label = ["values", "the search's value of each option"] if by_search else ["probabilities", "the server's answer"]
+    recipe, teacher = manifest["recipe"], _TEACHERS[manifest["teacher"]]
+    files = [{"split": name, "path": f"data/{name}-*.parquet"} for name in manifest["splits"]]
+    label = ["probabilities" if manifest["temperature"] is None else "values", "the teacher's, for each option"]
     columns = [
         ["seed, tick, player", "the game, the time in it, and who was playing"],
         ["options", "the names of the legal options"],
@@ -143,7 +145,7 @@ def data_card(manifest: Mapping[str, Any]) -> str:
     return _card(
         {"tags": ["structured-policy", manifest["game"]], "configs": [{"config_name": "default", "data_files": files}]},
         f"# Labelled decisions from {plain(manifest['game'])}",
-        f"Labelled by {'a search over the simulator' if by_search else 'a decision server'}, not by people. "
+        f"Labelled by {teacher}, not by people. "
         f"Players, a game each in turn: {plain(', '.join(recipe['players']))}. {recipe['slips']:.0%} of their answers "
         f"were replaced by random ones, and {recipe['rate']:.0%} of their decisions were kept. "
         f"Settings: {_settings_text(manifest['settings'])}."

@@ -16,6 +16,7 @@ _OPTIONAL_PACKAGES = (
     *("numba", "llvmlite", "loky", "pyarrow", "PIL", "tqdm", "torch", "threadpoolctl"),
     *("uvicorn", "backports", "onnx", "onnxscript", "onnxruntime"),
 )
+_EXTRA_OF_PACKAGE = {"gymnasium": "gym", "flappy_bird_gymnasium": "flappy", "distributed": "cluster"}
 _EXTRA_OF_COMMAND = {"train": "train", "serve": "serve", "export": "export"}  # all others need "lab"
 
 
@@ -40,13 +41,21 @@ def _model(parser: Parser) -> None:
     parser.add_argument("--model", help="a folder, a bundled name or a hub id (pacman)")
 
 
-def _game(parser: Parser, *, required: bool = True) -> None:
-    parser.add_argument("--game", required=required, help="the game; with --help, lists its settings too")
+def _game_name(parser: Parser, *, required: bool = True) -> None:
+    text = "a built-in game, module:Class or gym:ENV_ID; with --help, lists its settings too"
+    parser.add_argument("--game", required=required, help=text)
+
+
+def _game(parser: Parser, *, required: bool = True, cluster: bool = False) -> None:
+    _game_name(parser, required=required)
     parser.add_argument("--workers", type=int, metavar="N", help="cores to use (all)")
+    if cluster:
+        parser.add_argument("--scheduler", metavar="ADDRESS", help="play on this Dask cluster")
 
 
 def _recipe(parser: Parser) -> None:
     parser.add_argument("--recipe", help="one of the game's recipes, or a TOML file (default)")
+    parser.add_argument("--teacher", help="module:function or a decision server's URL, in place of the search")
 
 
 def _columns(parser: Parser, *, labels: bool = True, schema: bool = False) -> None:
@@ -95,15 +104,15 @@ def _run_predict(request: str, model: str, revision: str | None = None, **table_
 
 
 def _collect(parser: Parser) -> None:
-    _game(parser)
+    _game(parser, cluster=True)
     _output(parser, "DIR")
     _recipe(parser)
     parser.add_argument("--decisions", type=int, metavar="N", help="the size of the training split (the recipe's)")
-    parser.add_argument("--teacher", metavar="URL", help="a decision server, to label in place of the search")
+    _flag(parser, "--resume", "go on with the collection in --out")
 
 
 def _train(parser: Parser) -> None:
-    _game(parser, required=False)
+    _game(parser, required=False, cluster=True)
     parser.add_argument("--data", metavar="PATH", help="a table, JSON Lines, or a data set's folder or hub id")
     _output(parser, "DIR")
     _recipe(parser)
@@ -126,8 +135,10 @@ def _score(parser: Parser) -> None:
 
 
 def _evaluate(parser: Parser) -> None:
-    _game(parser)
-    parser.add_argument("--player", required=True, help="a model, random, first, rule, oracle or a server's URL")
+    _game(parser, cluster=True)
+    parser.add_argument(
+        "--player", required=True, help="a model, random, first, rule, oracle, URL or module:function"
+    )
     parser.add_argument("--seeds", help="such as 100-109 (the default) or 1,5,9")
     parser.add_argument("--record", metavar="FILE", help="write each question and answer as JSON Lines")
     _flag(parser, "--force", "replace the recording")
@@ -185,6 +196,7 @@ def _publish(parser: Parser) -> None:
 # Each command is the function of its name in the module of its name.
 _COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "predict": ("answer requests, or the decisions of a table", _predict),
+    "check": ("say whether a game keeps the contract", _game_name),
     "collect": ("play a game, label its decisions and write a data set", _collect),
     "download": ("fetch a data set from the hub, or rebuild a game's and check it", _download),
     "train": ("make a model from a game or from your own decisions", _train),
@@ -207,7 +219,11 @@ def _add_game_settings(parser: Parser, argv: Sequence[str]) -> None:
         group = parser.add_argument_group(f"settings of {name}")
         for setting in game_type(name).declared_settings:
             metavar = "|".join(setting.choices) or ("NAME" if isinstance(setting.default, str) else "N")
-            group.add_argument(setting.flag, metavar=metavar, help=f"{setting.help} ({setting.default})")
+            text = setting.help + (f" ({setting.default})" if setting.default != "" else "")
+            try:
+                group.add_argument(setting.flag, metavar=metavar, help=text.replace("%", "%%"))
+            except argparse.ArgumentError:
+                raise PolicyError(f"{name}: the command has a {setting.flag} of its own; rename that setting") from None
 
 
 def _run(argv: Sequence[str]) -> None:
@@ -237,9 +253,9 @@ def run_with_extra(extra: str, command: Callable[[], object]) -> int:
         try:
             command()
         except ModuleNotFoundError as error:
-            if (package := (error.name or "").partition(".")[0]) not in _OPTIONAL_PACKAGES:
+            if (package := (error.name or "").partition(".")[0]) not in (*_OPTIONAL_PACKAGES, *_EXTRA_OF_PACKAGE):
                 raise
-            mend = f'in the project\'s folder, run: pip install ".[{extra}]"'
+            mend = f'in the project\'s folder, run: pip install ".[{_EXTRA_OF_PACKAGE.get(package, extra)}]"'
             raise PolicyError(f"{package} is not installed; {mend}") from None
 
     return structured_policy.exit_status(guarded)

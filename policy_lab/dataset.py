@@ -1,9 +1,10 @@
-"""A data set on disk: one Parquet file for each split, one row for each decision, and a manifest."""
+"""A data set on disk: Parquet shards for each split, with one row for each decision, and a manifest."""
 
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from policy_lab.decisions import DataError, Decisions, Integers
-from structured_policy import Fact, Schema, fold, hub_download, is_hub_id, located
+from structured_policy import Fact, Schema, check_hub_id, fold, hub_download, is_hub_id, located
 
 MANIFEST = "dataset.json"
 DATA_TYPE = "structured-policy-decisions"
@@ -22,19 +23,38 @@ FORMAT_VERSION = 1
 SPLITS = ("train", "validation", "test")
 
 
-def split_file(split: str) -> str:
-    return f"data/{split}.parquet"
+HUB_FILES = (MANIFEST, "README.md", "data/*.parquet")
+_MAX_SHARDS = 1_000_000
 
 
-FILES = (MANIFEST, "README.md", *map(split_file, SPLITS))
+def shard_file(split: str, number: int) -> str:
+    return f"data/{split}-{number:06}.parquet"
 
 
-def content_hash(decisions: Decisions) -> str:
-    """A hash of the decisions themselves, which no Parquet writer's version can change."""
-    digest = hashlib.sha256(json.dumps([[fact.name for fact in decisions.facts], decisions.option_names]).encode())
-    for array in (decisions.counts, decisions.groups, decisions.options, decisions.rows, decisions.labels):
-        digest.update(np.where(np.isnan(array), np.inf, array + 0.0).astype("<f8").tobytes())
-    return digest.hexdigest()
+def remove_other_shards(folder: Path, kept: Container[str]) -> None:
+    """Those of a data set that was replaced."""
+    for split in SPLITS:
+        for path in folder.glob(f"data/{split}-{'[0-9]' * 6}.parquet"):
+            if f"data/{path.name}" not in kept:
+                path.unlink()
+
+
+class ContentHash:
+    """A hash of the decisions themselves, which neither a Parquet writer nor the cut into shards can change."""
+
+    _FIELDS = ("counts", "groups", "options", "rows", "labels")
+
+    def __init__(self) -> None:
+        self._names, self._parts = b"", [hashlib.sha256() for _ in self._FIELDS]
+
+    def add(self, decisions: Decisions) -> None:
+        self._names = json.dumps([[fact.name for fact in decisions.facts], decisions.option_names]).encode()
+        for name, part in zip(self._FIELDS, self._parts, strict=True):
+            array = getattr(decisions, name)
+            part.update(np.where(np.isnan(array), np.inf, array + 0.0).astype("<f8", copy=False).tobytes())
+
+    def hexdigest(self) -> str:
+        return hashlib.sha256(self._names + b"".join(part.digest() for part in self._parts)).hexdigest()
 
 
 def _fact_array(fact: Fact, values: np.ndarray) -> Any:
@@ -91,6 +111,13 @@ def _from_table(table: Any, schema: Schema, temperature: float | None) -> Decisi
     return Decisions(schema.facts, np.column_stack(columns), counts, option_names, options, labels, seeds, temperature)
 
 
+def read_shard(path: Path, schema: Schema, temperature: float | None) -> Decisions:
+    try:
+        return _from_table(pq.ParquetFile(path).read(), schema, temperature)
+    except (pa.ArrowException, OSError, KeyError, ValueError) as error:
+        raise DataError(f"{path}: cannot be read ({error}); collect or fetch the data again") from None
+
+
 @dataclass(frozen=True)
 class DataSet:
     folder: Path
@@ -107,9 +134,11 @@ class DataSet:
                 version = manifest["format_version"]
                 if manifest["data_type"] == DATA_TYPE and version <= FORMAT_VERSION:
                     for split in SPLITS:
-                        manifest["splits"][split]["sha256"]
+                        entry = manifest["splits"][split]
+                        if not entry["sha256"] or not 0 < len(range(entry["shards"])) <= _MAX_SHARDS:
+                            raise ValueError(f"no hash or shards for {split}")
                     return cls(folder, manifest, Schema.from_json(manifest["schema"]))
-            except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError) as error:
                 raise DataError(f"{MANIFEST} is damaged ({error}); collect or fetch the data again") from None
             raise DataError(f"its format is not version {FORMAT_VERSION} of {DATA_TYPE}; upgrade structured-policy")
 
@@ -121,26 +150,38 @@ class DataSet:
             with located(str(name)):
                 if not is_hub_id(name):
                     raise DataError("no such file or folder; check the path")
-                folder = hub_download(str(name), revision, "dataset", FILES, cls.open)
+                return cls.from_hub(str(name), revision)
         return cls.open(folder)
+
+    @classmethod
+    def from_hub(cls, repo_id: str, revision: str | None = None) -> "DataSet":
+        check_hub_id(repo_id)
+        return cls.open(hub_download(repo_id, revision, "dataset", HUB_FILES, cls.open))
+
+    def _shard_files(self, split: str) -> list[str]:
+        return [shard_file(split, number) for number in range(self.manifest["splits"][split]["shards"])]
 
     def files(self) -> dict[str, bytes]:
         """The data set's own files, once every split has matched its hash."""
+        names = [MANIFEST, "README.md"]
         for split in SPLITS:
-            self.split(split)
-        return {name: (self.folder / name).read_bytes() for name in FILES}
+            deque(self._shards(split), maxlen=0)
+            names += self._shard_files(split)
+        return {name: (self.folder / name).read_bytes() for name in names}
 
     @property
     def hashes(self) -> dict[str, str]:
         return {split: self.manifest["splits"][split]["sha256"] for split in SPLITS}
 
+    def _shards(self, split: str) -> Iterator[Decisions]:
+        content = ContentHash()
+        for name in self._shard_files(split):
+            content.add(shard := read_shard(self.folder / name, self.schema, self.manifest["temperature"]))
+            yield shard
+        if content.hexdigest() != self.hashes[split]:
+            mend = "collect or fetch the data again"
+            raise DataError(f"{self.folder}: the {split} split differs from the hash in {MANIFEST}; {mend}")
+
     def split(self, name: str) -> Decisions:
         """Reads a split, and checks it against its hash."""
-        path = self.folder / split_file(name)
-        try:
-            decisions = _from_table(pq.ParquetFile(path).read(), self.schema, self.manifest["temperature"])
-        except (pa.ArrowException, OSError, KeyError, ValueError) as error:
-            raise DataError(f"{path}: cannot be read ({error}); collect or fetch the data again") from None
-        if content_hash(decisions) != self.hashes[name]:
-            raise DataError(f"{path}: its content differs from the hash in {MANIFEST}; collect or fetch the data again")
-        return decisions
+        return Decisions.join(list(self._shards(name)))

@@ -9,7 +9,7 @@ from policy_lab import dataset
 from policy_lab.dataset import DataSet
 from policy_lab.decisions import DataError
 from policy_lab.outputs import PathLike, claim, say
-from structured_policy import PolicyError, check_hub_id, hub_download, located, write_files
+from structured_policy import PolicyError, located, write_files
 
 
 def card_hashes(card: PathLike) -> dict[str, str]:
@@ -42,15 +42,15 @@ def download(
     with tempfile.TemporaryDirectory() as scratch:
         if repo is not None:
             with located(repo):
-                check_hub_id(repo)
-                found = DataSet.open(hub_download(repo, revision, "dataset", dataset.FILES, DataSet.open))
+                found = DataSet.from_hub(repo, revision)
         else:
             from policy_lab.collect import collect
 
             found = collect(str(game), scratch, **options)
         if expected and (differing := [split for split in expected if found.hashes[split] != expected[split]]):
             raise DataError(f"the {differing[0]} split does not match its hash in {card}; nothing was written")
-        write_files(folder, found.files(), force=True)
+        write_files(folder, files := found.files(), force=True)
+    dataset.remove_other_shards(folder, files)
     if expected:
         say(f"Every split matches {card}.")
     return DataSet.open(folder)

@@ -1,6 +1,7 @@
 """Play whole games and report their totals."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -10,18 +11,31 @@ from typing import Any
 import numpy as np
 
 from oracle.arena import Arena, Contestant, Played, Sampling, player_kinds
+from oracle.check import check_unless_built_in
 from oracle.contract import Game, as_state
-from oracle.games import make_game
+from oracle.games import GameLike, make_game
+from oracle.importing import is_attribute
+from oracle.seeds import parse_seeds
+from oracle.taught import TaughtGame, TeacherFunction
 from oracle.workers import Workers
 from policy_lab.intervals import interval
 from policy_lab.outputs import PathLike, claim, figure, progress_bar, text_table
 from policy_lab.remote import DecisionServer, ServedGame, is_url
-from policy_lab.seeds import parse_seeds
-from structured_policy import ModelError, Policy, as_policy, fold, staged
+from structured_policy import ModelError, Policy, PolicyError, as_policy, fold, staged
+
+Player = PathLike | Policy | TeacherFunction
+
+MAX_RECORDED_ROWS = 2_000_000  # options of one game
 
 
-def find_player(game: Game, player: PathLike | Policy) -> tuple[Game, Contestant]:
-    """A built-in player or a model, and the game set up to give that model's facts."""
+def is_function(player: Player) -> bool:
+    return callable(player) or (isinstance(player, str) and is_attribute(player) and not Path(player).exists())
+
+
+def find_player(game: Game, player: Player) -> tuple[Game, Contestant]:
+    """A built-in player, a function or a model, and the game set up for it."""
+    if callable(player) or is_function(player):
+        return TaughtGame(game, player if callable(player) else str(player)), "oracle"
     if isinstance(player, str) and fold(player) in player_kinds(game):
         return game, fold(player)
     try:
@@ -58,45 +72,54 @@ def _recorded(game: Game, who: Contestant | ServedGame, seed: int, played: Playe
         yield {"seed": seed, "tick": time, "state": state, "choice": chosen, **belief, "failed": bool(failed)}
 
 
+def _total(value: float) -> float | None:
+    return None if math.isnan(value) else int(value) if value.is_integer() else value
+
+
 def evaluate(
-    game: str | Game,
-    player: PathLike | Policy,
+    game: GameLike,
+    player: Player,
     seeds: str | Iterable[int] = "100-109",
     *,
     record: PathLike | None = None,
     force: bool = False,
-    workers: int | None = None,
+    workers: int | Workers | None = None,
+    scheduler: str | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
     """Returns `games` (each seed's totals), their `mean` and its `ci95`. `record` keeps every decision."""
     game, seeds = make_game(game, **settings), parse_seeds(seeds)
     recording: Path | None = None if record is None else claim(record, force)
-    sampling = Sampling(rate=float(recording is not None))
-    who: Contestant | ServedGame
-    if is_url(player):
-        who = ServedGame(DecisionServer(str(player), game), timed=True)
-        results = play_server(who, seeds, sampling)
-    else:
-        game, who = find_player(game, player)
-        results = Workers(game, workers).play(game, who, seeds, sampling=sampling)
+    sampling = Sampling(rate=float(recording is not None), most=MAX_RECORDED_ROWS // len(game.options))
+    if isinstance(player, str) and fold(player) == "oracle":
+        check_unless_built_in(game)
 
     games = []
     with ExitStack() as stack:
+        who: Contestant | ServedGame
+        if is_url(player):
+            who = ServedGame(DecisionServer(str(player), game), timed=True)
+            results = play_server(who, seeds, sampling)
+        else:
+            game, who = find_player(game, player)
+            results = stack.enter_context(Workers.of(workers, scheduler)).play(game, who, seeds, sampling=sampling)
         bar = stack.enter_context(progress_bar("evaluate", len(seeds), unit="game"))
         lines = recording and stack.enter_context(stack.enter_context(staged(recording)).open("w", encoding="utf-8"))
         for seed, played in zip(seeds, results, strict=True):
-            totals = [int(total) if total.is_integer() else total for total in played.totals.tolist()]
-            games.append({"seed": seed, **dict(zip(game.totals, totals, strict=True))})
+            if len(played.notes) >= sampling.most:
+                limit = f"the limit of {sampling.most:,} recorded decisions a game"
+                raise PolicyError(f"seed {seed}: that is past {limit}; cap the game's length, or leave out --record")
+            games.append({"seed": seed, **dict(zip(game.totals, map(_total, played.totals.tolist()), strict=True))})
             if lines:
                 lines.writelines(json.dumps(line) + "\n" for line in _recorded(game, who, seed, played))
             bar.update()
 
-    columns = {name: [each[name] for each in games] for name in game.totals}
+    columns = {name: [each[name] for each in games if each[name] is not None] for name in game.totals}
     report: dict[str, Any] = {
         "game": game.name,
         "settings": game.settings,
         "games": games,
-        "mean": {name: fmean(values) for name, values in columns.items()},
+        "mean": {name: fmean(values) if values else None for name, values in columns.items()},
         "ci95": {name: interval(values) for name, values in columns.items()},
     }
     if isinstance(who, ServedGame) and who.answers:

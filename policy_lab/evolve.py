@@ -1,45 +1,24 @@
 """Evolution strategies: improve the score of whole games, knowing nothing else of the game."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
-from oracle.arena import Arena, Sampling
-from oracle.contract import Game
+from oracle.arena import Sampling
 from oracle.scorer import Matrix, pack, unpack
+from oracle.trials import shape, try_pairs
 from policy_lab.fit import Batches, Objective
 from policy_lab.recipes import Evolve
 from policy_lab.stages import Workshop, cooled, own_play, training_seeds
-from policy_lab.whitening import noise_factors, shape
+from policy_lab.whitening import noise_factors
 from structured_policy import Policy
 
 _PAIRS_PER_TASK = 5
 _SITUATIONS, _SITUATION_RATE = 6000, 0.1
 _RESHAPE_EVERY = 25
-
-
-def _try_pairs(
-    game: Game, policy: Policy, factors: dict[str, Matrix], size: float, seeds: Sequence[int]
-) -> tuple[Matrix, float]:
-    """Each seed gives one noise, and one game played with it added and with it taken away.
-
-    Returns the sum of the white noises, each weighted by its difference in score, and the sum of those squared.
-    """
-    arena = Arena(game, policy)
-    weights = arena.player.scorer.weights
-    centre, pull, squares = weights.copy(), np.zeros_like(weights), 0.0
-    for seed in seeds:
-        noise = np.random.default_rng(seed).standard_normal(weights.shape, np.float32)
-        change, difference = size * shape(noise, factors), 0.0
-        for sign in (1, -1):
-            weights[:] = centre + sign * change
-            difference += sign * float(arena.play(seed).totals[0])
-        pull += difference * noise
-        squares += difference**2
-    return pull, squares
 
 
 class EvolveStage:
@@ -60,8 +39,8 @@ class EvolveStage:
             self._reshape_noise(policy, rng)
         seeds = training_seeds(rng, plan.pairs)
         tasks = [seeds[start : start + _PAIRS_PER_TASK] for start in range(0, len(seeds), _PAIRS_PER_TASK)]
-        trial = partial(_try_pairs, self.shop.practice, policy, self._factors, plan.noise)
-        pulls, squares = zip(*self.shop.workers.map(trial, tasks), strict=True)
+        trial = partial(try_pairs, policy, self._factors, plan.noise)
+        pulls, squares = zip(*self.shop.workers.map(trial, self.shop.practice, tasks), strict=True)
         # Normalised, so that a step's size does not depend on the scale of the game's score.
         direction = shape(np.sum(pulls, axis=0), self._factors) / (sum(squares) ** 0.5 or 1.0)
         self._velocity += (1 - plan.momentum) * (direction - self._velocity)

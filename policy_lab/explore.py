@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from oracle import seeds as seed_ranges
 from oracle.contract import Game
-from oracle.games import make_game
+from oracle.games import GameLike, make_game
+from oracle.seeds import parse_seeds
 from oracle.workers import Workers
-from policy_lab import seeds as seed_ranges
 from policy_lab.charts import score_plot
 from policy_lab.evaluate import evaluate
 from policy_lab.outputs import PathLike, claim, figure
 from policy_lab.page import build_page
-from policy_lab.replays import Subject, data_subject, play_subject, player_names
-from policy_lab.seeds import parse_seeds
+from policy_lab.replays import Subject, data_subject, most_shown, play_subject, player_names
 from structured_policy import Policy, PolicyError, as_policy, shown, staged
 
 MAX_PLAYERS = 6
@@ -26,7 +26,7 @@ MOST_TABLE_ROWS = 50_000
 Players = Sequence[PathLike | Policy]
 
 
-def _game_page(game: Game, subjects: list[Subject], seeds: list[int], score_seeds: list[int], workers: int) -> str:
+def _game_page(game: Game, subjects: list[Subject], seeds: list[int], score_seeds: list[int], workers: Workers) -> str:
     players = {subject.name: subject.who for subject in subjects}
     baselines = ["random", *game.rule_names[-1:]] if not set(game.rule_names) & players.keys() else ["random"]
     total, played = game.totals[0], {}
@@ -36,8 +36,10 @@ def _game_page(game: Game, subjects: list[Subject], seeds: list[int], score_seed
         sees_more = isinstance(who, Policy) and game.for_model(who.schema).settings != game.settings
         played[f"{name}, not comparable" if sees_more else name] = [each[total] for each in report["games"]]
     changed = ", ".join(f"{name} {Path(figure(value)).name}" for name, value in game.chosen_settings.items())
+    cut = any(len(replay.choices) >= most_shown(game) for subject in subjects for replay in subject.replays)
     about = {
-        "summary": f"Each player meets the same seed. Settings: {changed or 'the defaults'}.",
+        "summary": f"Each player meets the same seed. Settings: {changed or 'the defaults'}."
+        + " A long game is shown only in part." * cut,
         "seeds": seeds,
         "teacher": "search",
         "scores": score_plot(total, played, {} if changed else game.published),
@@ -74,7 +76,7 @@ def explore(
     players: Players,
     out: PathLike,
     *,
-    game: str | Game | None = None,
+    game: GameLike | None = None,
     data: PathLike | None = None,
     seeds: str | Iterable[int] = "100-102",
     score_seeds: str | Iterable[int] = seed_ranges.EVALUATION,
@@ -94,13 +96,10 @@ def explore(
         content = _data_page(str(data), players).encode()
     else:
         game, seeds, score_seeds = make_game(game, **settings), parse_seeds(seeds), parse_seeds(score_seeds)
-        pool, named = Workers(game, workers), zip(player_names(players), players, strict=True)
-        subjects = [
-            play_subject(game, *each, seeds[:1] if as_gif else seeds, pool, labelled=not as_gif) for each in named
-        ]
-        content = (
-            _clip(subjects, clip) if as_gif else _game_page(game, subjects, seeds, score_seeds, pool.count).encode()
-        )
+        with Workers(workers) as pool:
+            named, shown_seeds = zip(player_names(players), players, strict=True), seeds[:1] if as_gif else seeds
+            subjects = [play_subject(game, *each, shown_seeds, pool, labelled=not as_gif) for each in named]
+            content = _clip(subjects, clip) if as_gif else _game_page(game, subjects, seeds, score_seeds, pool).encode()
     with staged(path) as draft:
         draft.write_bytes(content)
     return path

@@ -35,6 +35,8 @@ def progress_bar(label: str, total: int, done: int = 0, unit: str = "step") -> A
 
 
 def figure(value: object) -> str:
+    if value is None:
+        return "-"
     if isinstance(value, float):
         return f"{value:.0f}" if value.is_integer() else f"{value:.1f}" if abs(value) >= 10 else f"{value:.3f}"
     return "".join(char if char.isprintable() else " " for char in str(value))

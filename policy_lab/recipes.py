@@ -52,6 +52,7 @@ class Rounds:
     check_every: int = 2
     decisions: int = 2_000  # a round
     rate: float = 0.5
+    slips: float = 0.0  # the share of answers replaced by a random one, so that it meets trouble too
     horizon: int | None = None
     failure_cost: float | None = None
     rollouts: int = 1
@@ -106,7 +107,8 @@ def _is_variant(variant: Any) -> bool:
     if not isinstance(variant, dict) or type(share := variant.get(SHARE, 1)) not in (int, float) or not share > 0:
         return False
     spans = [value for value in variant.values() if isinstance(value, list)]
-    return all(len(span) == 2 and all(type(end) in (int, float) for end in span) for span in spans)
+    kinds = [(len(span), set(map(type, span))) for span in spans]
+    return all(types == {str} or (length == 2 and types <= {int, float}) for length, types in kinds)
 
 
 def _checked(name: str, annotation: Any, value: Any) -> Any:
@@ -114,7 +116,9 @@ def _checked(name: str, annotation: Any, value: Any) -> Any:
         good, expected = value in _WORDS[name], " or ".join(_WORDS[name])
     elif name == "variety":
         good = isinstance(value, list) and all(map(_is_variant, value))
-        expected = "a list of tables of settings, each a value or [low, high], with an optional share over 0"
+        expected = (
+            "a list of tables of settings, each a value, [low, high] or words, with an optional share over 0"
+        )
     elif name == "settings":
         good, expected = isinstance(value, dict), "a table"
     elif name == "description":

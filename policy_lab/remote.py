@@ -90,6 +90,7 @@ class ServedGame(Game):
     def __init__(self, server: DecisionServer, *, timed: bool) -> None:
         self.server, self.timed, game = server, timed, server.game
         self.settings, self.schema, self.totals, self.horizon = game.settings, game.schema, game.totals, game.horizon
+        self.name = game.name
         self.answers: list[Answer] = []
 
     def new_world(self) -> World:

@@ -11,13 +11,14 @@ from oracle.contract import Game
 from oracle.film import Film
 from oracle.workers import Workers
 from policy_lab.decisions import Decisions, Integers
-from policy_lab.evaluate import find_player
+from policy_lab.evaluate import find_player, is_function
 from policy_lab.labelling import as_decisions
 from policy_lab.outputs import PathLike
 from policy_lab.remote import is_url
 from structured_policy import Policy, PolicyError
 
 MAX_DECISIONS = 400_000  # in one page
+_MOST_ROWS = 60_000  # options of one game; a longer game is shown from its start
 
 
 class Replay(NamedTuple):
@@ -48,16 +49,19 @@ def player_names(players: Sequence[PathLike | Policy]) -> list[str]:
     ]
 
 
+def most_shown(game: Game) -> int:
+    return _MOST_ROWS // len(game.options)
+
+
 def play_subject(
     game: Game, name: str, player: PathLike | Policy, seeds: Sequence[int], workers: Workers, *, labelled: bool
 ) -> Subject:
-    if is_url(player):
-        raise PolicyError(
-            "a server cannot be replayed; record it with 'evaluate --record', and explore that with --data"
-        )
+    if is_url(player) or is_function(player):
+        mend = "record it with 'evaluate --record', and explore that with --data"
+        raise PolicyError(f"a server cannot be replayed, nor can a function; {mend}")
     game, who = find_player(game, player)
-    replays, total = [], 0
-    for seed, played in zip(seeds, workers.play(game, who, seeds, sampling=Sampling(1.0, labelled)), strict=True):
+    replays, total, sampling = [], 0, Sampling(1.0, labelled, most=most_shown(game))
+    for seed, played in zip(seeds, workers.play(game, who, seeds, sampling=sampling), strict=True):
         if not len(notes := played.notes):
             raise PolicyError(f"seed {seed}: the game ended before the player was asked anything")
         if (total := total + len(notes)) > MAX_DECISIONS:

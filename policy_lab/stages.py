@@ -8,16 +8,19 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 
+from oracle import seeds
 from oracle.arena import Sampling, Teacher
 from oracle.contract import Game
+from oracle.taught import TaughtGame, TeacherFunction
 from oracle.workers import Workers
-from policy_lab import seeds
 from policy_lab.dataset import DataSet
 from policy_lab.decisions import Decisions, fitted_temperature
 from policy_lab.fit import Batches, Fitter, Objective
 from policy_lab.labelling import as_decisions
 from policy_lab.recipes import Imitate, Rounds
 from structured_policy import Policy
+
+_FEWEST_GAMES = 4  # that a set of decisions comes from, however long games are
 
 
 class Stage(Protocol):
@@ -38,6 +41,7 @@ class Workshop:
     practice: Game  # the game with the recipe's variety
     workers: Workers
     device: torch.device
+    teacher: TeacherFunction | None = None  # labels the rounds in place of the search
 
 
 def training_seeds(rng: np.random.Generator, count: int) -> Sequence[int]:
@@ -53,9 +57,11 @@ def own_play(
     sampling: Sampling,
     teacher: Teacher = Teacher(),
 ) -> Decisions:
-    """At least so many decisions from whole games that the model plays, unless its games are very short."""
+    """At least so many decisions from games that the model plays, unless its games are very short."""
+    game = TaughtGame(shop.practice, shop.teacher) if shop.teacher and sampling.labelled else shop.practice
+    sampling = sampling._replace(most=max(decisions // _FEWEST_GAMES, 1))
     game_seeds, games, found = training_seeds(rng, decisions + 100), [], 0
-    for played in shop.workers.play(shop.practice, policy, game_seeds, teacher, sampling):
+    for played in shop.workers.play(game, policy, game_seeds, teacher, sampling):
         games.append(played)
         if (found := found + len(played.notes)) >= decisions:
             break
@@ -98,7 +104,7 @@ class RoundsStage(Fitter):
     def step(self, number: int, rng: np.random.Generator) -> None:
         plan, policy = self.plan, self.policy()
         teacher = Teacher(policy, plan.horizon, plan.failure_cost, plan.rollouts)
-        met = own_play(self.shop, policy, rng, plan.decisions, Sampling(plan.rate, True), teacher)
+        met = own_play(self.shop, policy, rng, plan.decisions, Sampling(plan.rate, True, plan.slips), teacher)
         met = met.at_temperature(plan.temperature or fitted_temperature(met))
         batches = Batches(met, self.schema, Objective(regret=True), self.shop.device)
         for _ in range(plan.epochs):

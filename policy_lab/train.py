@@ -12,15 +12,17 @@ from policy_lab.recipes import Recipe
 from structured_policy import Policy, PolicyError, as_policy
 
 if TYPE_CHECKING:
-    from oracle.contract import Game
+    from oracle.games import GameLike
+    from oracle.taught import TeacherFunction
 
 
 def train(
     out: PathLike,
     *,
-    game: "str | Game | None" = None,
+    game: "GameLike | None" = None,
     data: PathLike | None = None,
     recipe: str | Recipe = "default",
+    teacher: "str | TeacherFunction | None" = None,
     start: PathLike | Policy | None = None,
     minutes: float | None = None,
     resume: bool = False,
@@ -28,6 +30,7 @@ def train(
     device: str = "auto",
     seed: int | None = None,
     workers: int | None = None,
+    scheduler: str | None = None,
     **settings: Any,
 ) -> Policy:
     """Writes a model folder and returns its model. `start` is the model to continue from.
@@ -36,8 +39,9 @@ def train(
     """
     if game is None and data is None:
         raise PolicyError("name what to learn from: --game G or --data PATH")
-    if game is None and (resume or recipe != "default"):
-        raise PolicyError("--recipe and --resume go with --game; to go on training on data, pass --from MODEL")
+    if game is None and (resume or recipe != "default" or teacher or scheduler):
+        flags = "--teacher, --scheduler, --recipe and --resume"
+        raise PolicyError(f"{flags} go with --game; to go on training on data, pass --from MODEL")
     if game is not None and data is not None and Path(data).is_file():
         raise PolicyError(f"{data}: with --game, --data is a folder that 'collect' wrote; leave --game out for a file")
     if minutes is not None and not minutes > 0:
@@ -54,18 +58,21 @@ def train(
         return train_on_data(
             data, folder, start=start, deadline=deadline, device=find_device(device), seed=seed or 0, **settings
         )
+    from oracle.workers import Workers
     from policy_lab.train_game import train_for_game
 
-    return train_for_game(
-        game,
-        folder,
-        data=None if data is None else DataSet.find(data),
-        recipe=recipe,
-        start=start,
-        deadline=deadline,
-        resume=resume,
-        device=find_device(device),
-        seed=seed,
-        workers=workers,
-        settings=settings,
-    )
+    with Workers(workers, scheduler) as pool:
+        return train_for_game(
+            game,
+            folder,
+            data=None if data is None else DataSet.find(data),
+            recipe=recipe,
+            teacher=teacher,
+            start=start,
+            deadline=deadline,
+            resume=resume,
+            device=find_device(device),
+            seed=seed,
+            workers=pool,
+            settings=settings,
+        )

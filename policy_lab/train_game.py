@@ -14,16 +14,19 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
+from oracle import seeds
 from oracle.arena import Sampling
+from oracle.check import check_unless_built_in
 from oracle.contract import Game, as_state
-from oracle.games import make_game
+from oracle.games import GameLike, make_game
+from oracle.taught import TeacherFunction
 from oracle.variety import SHARE, without
 from oracle.workers import Workers
-from policy_lab import checkpoint, seeds
+from policy_lab import checkpoint
 from policy_lab.cards import model_card
 from policy_lab.charts import learning_curve
 from policy_lab.checkpoint import Progress
-from policy_lab.collect import collect
+from policy_lab.collect import collect, teacher_function
 from policy_lab.dataset import MANIFEST, DataSet
 from policy_lab.decisions import Decisions, usual_gap
 from policy_lab.evaluate import evaluate
@@ -102,7 +105,8 @@ class GameRun:
         point = {"stage": name, "number": progress.stage, "step": progress.step, "score": score, "variants": variants}
         progress.curve.append(point)
         sign = -1 if self._offline else 1
-        if progress.best is None or sign * score > sign * progress.best["score"]:
+        # Where the score has a ceiling, checkpoints tie, and the later one has had more practice.
+        if progress.best is None or sign * score >= sign * progress.best["score"]:
             progress.best, progress.best_weights, progress.schema = point, dict(policy.weights), policy.schema.to_json()
             self._describe(policy).save_pretrained(self.folder, force=True)
         minutes, seconds = divmod(round(time.monotonic() - self._began), 60)
@@ -154,7 +158,7 @@ class GameRun:
         progress, stages = self.progress, []
         for key in dict.fromkeys((point["number"], point["stage"]) for point in progress.curve):
             points = [point for point in progress.curve if (point["number"], point["stage"]) == key]
-            best = (min if self._offline else max)(points, key=lambda point: point["score"])
+            best = (min if self._offline else max)(reversed(points), key=lambda point: point["score"])
             stages.append(
                 {"stage": key[1], "steps": points[-1]["step"], "best_step": best["step"], "score": best["score"]}
             )
@@ -184,7 +188,7 @@ class GameRun:
         met = own_play(self.shop, policy, np.random.default_rng(self.recipe.seed), _SITUATIONS, Sampling(0.2))
         evolved = self.progress.best is not None and self.progress.best["stage"] == Evolve.kind
         policy = self._describe(_tempered(policy, met) if evolved else policy)
-        scores = evaluate(self.game, policy, seeds.EVALUATION, workers=self.shop.workers.count)
+        scores = evaluate(self.game, policy, seeds.EVALUATION, workers=self.shop.workers)
         shown = met.take(np.array([met.counts.argmax()]))
         example = {"state": as_state(met.facts, shown.rows.astype(np.float64))}
         policy.companions = {
@@ -211,21 +215,29 @@ def _with_settings_fixed(recipe: Recipe, game: Game, fixed: dict[str, Any]) -> R
     return replace(narrowed(recipe), stages=stages)
 
 
+def _for_any_teacher(stage: StageRecipe) -> StageRecipe:
+    """A recipe's temperatures and caps are on the scale of the search's values."""
+    if isinstance(stage, Imitate):
+        return replace(stage, temperature=None, regret_cap=None)
+    return replace(stage, temperature=None) if isinstance(stage, Rounds) else stage
+
+
 def train_for_game(
-    game: str | Game,
+    game: GameLike,
     folder: Path,
     *,
     data: DataSet | None,
     recipe: str | Recipe,
+    teacher: str | TeacherFunction | None,
     start: Policy | None,
     deadline: float,
     resume: bool,
     device: torch.device,
     seed: int | None,
-    workers: int | None,
+    workers: Workers,
     settings: dict[str, Any],
 ) -> Policy:
-    game = make_game(game)
+    game = make_game(game, **settings)
     plan = find_recipe(recipe, game.recipes)
     plan = plan if seed is None else replace(plan, seed=seed)
     overrides = {**game.chosen_settings, **settings}
@@ -237,16 +249,22 @@ def train_for_game(
             later = tuple(stage for stage in plan.stages if not isinstance(stage, Imitate))
             plan = replace(plan, stages=later or plan.stages)
     plan = _with_settings_fixed(plan, game, overrides)
+    if function := teacher_function(game, teacher):
+        plan = replace(plan, stages=tuple(map(_for_any_teacher, plan.stages)))
+    elif teacher is None or any(isinstance(stage, Rounds) for stage in plan.stages):
+        check_unless_built_in(game)
 
     run = json.loads(json.dumps({"settings": game.settings, "recipe": plan.to_json()}))
+    if teacher is not None:
+        run["teacher"] = "function" if function else "server"
     for words in ("description", "minutes"):  # they change nothing in a run
         del run["recipe"][words]
     progress = Progress(run)
     if resume and (folder / checkpoint.FILE).exists():
         progress = Progress.load(folder)
-        if {key: progress.run.get(key) for key in run} != run:
+        if {key: value for key, value in progress.run.items() if key != "data"} != run:
             raise PolicyError(
-                f"{folder} was started with another recipe, seed or settings; pass the same ones to resume"
+                f"{folder} was started with another recipe, seed, teacher or settings; pass the same ones to resume"
             )
     elif resume and any(folder.glob("[!.]*")):
         raise PolicyError(f"{folder} has no {checkpoint.FILE} to resume; to continue from a model, pass --from")
@@ -260,11 +278,12 @@ def train_for_game(
             data = DataSet.open(folder / "dataset")
         else:
             say("Collecting the labelled data.")
-            data = collect(game, folder / "dataset", recipe=plan, force=True, workers=workers, **overrides)
+            options = {"recipe": plan, "teacher": teacher, "force": True, "resume": resume, "workers": workers}
+            data = collect(game, folder / "dataset", **options, **overrides)
     if data is not None and progress.run.setdefault("data", data.hashes) != data.hashes:
         raise PolicyError(f"{folder} was started with other data; pass the same --data to resume")
     progress.seconds += time.monotonic() - began
     progress.save(folder)
-    shop = Workshop(game, game.varied(plan.variety), Workers(game, workers), device)
+    shop = Workshop(game, game.varied(plan.variety), workers, device, function)
     with threadpool_limits(1):  # the cores are busy with games, and BLAS threads would only spin
         return GameRun(shop, plan, data, start, folder, progress).run(deadline)

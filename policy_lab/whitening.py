@@ -6,14 +6,10 @@ move the margin between the two best options (the two factors of K-FAC), so that
 are explored as much as common ones.
 """
 
-from typing import Any
-
-import numpy as np
 import torch
 from torch import Tensor
 
-from oracle.lanes import WIDTH
-from oracle.scorer import LAYER_ROWS, SCORE_ROW, Matrix
+from oracle.scorer import Matrix
 from policy_lab.network import OptionScorer
 from structured_policy import Policy
 
@@ -27,7 +23,7 @@ def _inverse_root(samples: Tensor, damping: float) -> Tensor:
 
 
 def noise_factors(policy: Policy, inputs: Tensor, legal: Tensor, damping: float, inner: float) -> dict[str, Matrix]:
-    """The factors for `shape`, from situations of shape (decisions, options, inputs)."""
+    """The factors for `oracle.trials.shape`, from situations of shape (decisions, options, inputs)."""
     network = OptionScorer.from_policy(policy)
     layers = network.trace(inputs, legal)
     top = layers.scores.topk(2)
@@ -44,13 +40,3 @@ def noise_factors(policy: Policy, inputs: Tensor, legal: Tensor, damping: float,
     best_two = layers.compared.relu().take_along_dim(top.indices.unsqueeze(-1), 1)
     factors["score.in"] = _inverse_root(best_two[:, 0] - best_two[:, 1], damping)
     return {name: factor.numpy() for name, factor in factors.items()}
-
-
-def shape(noise: Matrix, factors: dict[str, Any]) -> Matrix:
-    """White noise, laid out as packed weights (rows, WIDTH), to shaped noise."""
-    shaped = np.empty((len(noise), WIDTH), np.float32)
-    shaped[SCORE_ROW] = noise[SCORE_ROW] @ factors["score.in"]
-    for name, first in LAYER_ROWS.items():
-        rows = slice(first, first + len(factors[f"{name}.in"]))
-        shaped[rows] = factors[f"{name}.in"] @ noise[rows] @ factors[f"{name}.out"]
-    return shaped

@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 from helpers import run_python
 
-from policy_lab import seeds
+from oracle import seeds
 from policy_lab.cards import split_table
 from policy_lab.collect import collect
 from policy_lab.dataset import SPLITS, DataSet

@@ -4,9 +4,9 @@ import shutil
 import pytest
 from helpers import ROOT, read_lines, run_python
 
+from oracle.seeds import parse_seeds
 from policy_lab.evaluate import evaluate
 from policy_lab.intervals import interval
-from policy_lab.seeds import parse_seeds
 
 GREEDY = ("evaluate", "--game", "pacman", "--player", "greedy")
 

@@ -1,6 +1,7 @@
 // Draws a recorded film (see oracle/film.py) and a replay's timeline. It knows no game's rules.
 
 const LONGEST_GLIDE = 0.1; // of the board's width; a longer move between frames is a jump
+const MOST_MARKS = 5;
 
 function paint(pen, shapes, x = 0, y = 0, angle = 0) {
   pen.save();
@@ -57,10 +58,15 @@ class Board {
     pen.drawImage(this.stillsAt(frame), 0, 0, ...film.size);
     for (const [x, y, angle, look] of film.sprites) {
       const [across, down] = [x[next] - x[frame], y[next] - y[frame]];
-      const part = Math.hypot(across, down) < LONGEST_GLIDE * film.size[0] ? time % 1 : 0;
+      const part = film.glides && Math.hypot(across, down) < LONGEST_GLIDE * film.size[0] ? time % 1 : 0;
       paint(pen, film.looks[look[frame]], x[frame] + across * part, y[frame] + down * part, angle[frame]);
     }
-    for (const mark of marks) this.drawMark(mark);
+    // Among many options, only the chosen one and its likely rivals are pointed out, one to a place.
+    const likely = marks.filter((mark) => marks.length <= MOST_MARKS || mark.chosen || mark.share > 0.15);
+    const placed = new Map();
+    for (const mark of likely.sort((a, b) => a.chosen - b.chosen || a.share - b.share))
+      placed.set(film.markers.map((column) => column[mark.row]).join(), mark);
+    placed.forEach((mark) => this.drawMark(mark));
     return Object.entries(film.counters).map(([name, values]) => `${name} ${values[frame]}`).join(" · ");
   }
 

@@ -1,13 +1,11 @@
 """What Pac-Man declares: its settings, facts and search."""
 
-import tomllib
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
-from oracle.contract import Game, Setting, World
+from oracle.contract import Game, Setting, World, read_recipes
 from oracle.film import Film
 from oracle.games.pacman import art
 from oracle.games.pacman.maze import BUNDLED, load_maze
@@ -21,7 +19,7 @@ class Pacman(Game):
     name = "pacman"
     compiled = True
     rule_names = ("rule", "greedy")
-    recipes = tomllib.loads(Path(__file__).with_name("recipes.toml").read_text(encoding="utf-8"))
+    recipes = read_recipes(__file__)
     declared_settings = (
         Setting("clock", "realtime", "whether the game runs on while the player thinks", ("realtime", "lockstep")),
         Setting("max_seconds", 300.0, "the cap on a game's length", low=0.01, high=86_400),

@@ -1,0 +1,1 @@
+"""The third-party flappy-bird-gymnasium, through the Gymnasium adapter."""

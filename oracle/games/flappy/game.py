@@ -1,0 +1,109 @@
+"""What Flappy Bird declares, and its seven facts. Lengths are in pixels, and y grows downward."""
+
+import math
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from copy import copy
+from itertools import cycle
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from oracle.contract import Setting, declare, read_recipes
+from oracle.film import Film
+from oracle.games.flappy import art
+from oracle.gym import EnvironmentGame
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would greet on standard output
+with warnings.catch_warnings(action="ignore"):
+    from flappy_bird_gymnasium import FlappyBirdEnv
+    from flappy_bird_gymnasium.envs.constants import BACKGROUND_WIDTH, PIPE_WIDTH, PLAYER_HEIGHT, PLAYER_WIDTH
+
+_BIRD_X = int(BACKGROUND_WIDTH * 0.2)
+_SCHEMA = declare(
+    ("flap", "wait"),
+    shared={
+        "gap_top": (-100, 60),  # from the bird's top; below it is positive
+        "gap_bottom": (-60, 100),  # from the bird's underside
+        "next_gap_top": (-140, 100),
+        "next_gap_bottom": (-100, 140),
+        "distance": (-86, 70),  # from the bird's beak to the pipe
+        "speed": (-10, 10),
+        "height": (0, 380),
+    },
+)
+
+
+class Tuning(NamedTuple):
+    """The rule's numbers."""
+
+    margin: float  # flap when the gap's bottom is nearer than this...
+    lead: float  # ...after so many frames at the present speed
+    drop: float  # or when the next gap's bottom is this far below,
+    headroom: float  # there is this much room overhead,
+    first: float  # and the bird is between these two depths into the pipe
+    last: float
+
+
+class Flappy(EnvironmentGame):
+    name = "flappy"
+    recipes = read_recipes(__file__)
+    declared_settings = (
+        Setting("max_pipes", 200, "the cap on a game's length", low=1, high=1e6),
+        Setting("gap", 100, "the gap's height; a narrower one teaches a margin", low=50, high=200),
+    )
+    instructions = "Flap or wait."
+    actions: ClassVar = {"flap": 1, "wait": 0}  # type: ignore[misc]
+    schema = _SCHEMA
+    totals = ("pipes", "crashed")
+    horizon = 45
+    failure_cost = 1.0
+    max_decisions = math.inf
+    tuning = Tuning(3.0, 1.0, 50.0, 48.0, 20.0, 50.0)  # from benchmarks/tune_rules.py
+
+    def make_environment(self) -> Any:
+        cap, gap = self.settings["max_pipes"], self.settings["gap"]
+        return FlappyBirdEnv(use_lidar=False, normalize_obs=False, pipe_gap=gap, score_limit=cap)
+
+    def observed(self) -> Any:
+        *pipes, y, speed, _rotation = self.observation.tolist()
+        x, top, bottom, _, next_top, next_bottom = pipes[3:] if pipes[0] + PIPE_WIDTH <= _BIRD_X else pipes[:6]
+        under = y + PLAYER_HEIGHT
+        distance, height = x - _BIRD_X - PLAYER_WIDTH, art.GROUND - under
+        return top - y, bottom - under, next_top - y, next_bottom - under, distance, speed, height
+
+    def failures(self) -> int:
+        return int(self.terminated)
+
+    def report(self) -> Mapping[str, float]:
+        return {"pipes": self.info["score"], "crashed": self.terminated}
+
+    def rule(self, state: Mapping[str, Any]) -> str:
+        """Flap to stay off the gap's bottom, or early, so as to be falling when a lower gap comes."""
+        tuning = self.tuning
+        low = min(state["gap_bottom"], state["height"] - 125) - tuning.lead * state["speed"] < tuning.margin
+        early = state["next_gap_bottom"] > tuning.drop and tuning.first < -state["distance"] < tuning.last
+        return "flap" if low or (early and -state["gap_top"] > tuning.headroom) else "wait"
+
+    def copy(self, seed: int) -> Self:
+        """A tenth of a deep copy's time. Pipes beyond the screen are the future, so they are drawn anew."""
+        twin = copy(self)
+        inner = twin._environment = copy(self._environment)
+        inner.np_random, inner._ground = np.random.default_rng(seed), dict(inner._ground)
+        inner._get_observation, inner._player_idx_gen = inner._get_observation_features, cycle([0])
+        inner._upper_pipes = list(map(dict, inner._upper_pipes))
+        inner._lower_pipes = list(map(dict, inner._lower_pipes))
+        for upper, lower in zip(inner._upper_pipes, inner._lower_pipes, strict=True):
+            if lower["x"] > BACKGROUND_WIDTH:
+                upper["y"], lower["y"] = (pipe["y"] for pipe in inner._get_random_pipe())
+        return twin
+
+    def film(self, seed: int, choices: Sequence[int]) -> Film:
+        game, names = self.changed(), list(self.actions)
+        game.start(seed)
+        frames = [(*game.observation, 0)]
+        for choice in choices:
+            game.play(names[choice])
+            frames.append((*game.observation, game.info["score"]))
+        return art.film(np.array(frames), _BIRD_X)

@@ -1,0 +1,68 @@
+"""What the racing game declares."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from oracle.contract import Game, Setting, World, name_fact, name_inputs, read_recipes
+from oracle.film import Film
+from oracle.games.racing import art
+from oracle.games.racing.track import BUNDLED, load_track
+from oracle.games.racing.world import (
+    CAR,
+    COURSE,
+    OPTION_NAMES,
+    RAY_DEGREES,
+    RAY_METRES,
+    STEPS_PER_SECOND,
+    TOP_SPEED,
+    TOTALS,
+    RacingWorld,
+    Tuning,
+)
+from structured_policy import Fact, Input, Schema
+
+_RAYS = [f"{'left' if degrees < 0 else 'right'}_{abs(degrees)}" if degrees else "ahead" for degrees in RAY_DEGREES]
+
+
+class Racing(Game):
+    name = "racing"
+    compiled = True
+    recipes = read_recipes(__file__)
+    declared_settings = (
+        Setting("track", "harbour", f"a PNG file, or one of: {', '.join(BUNDLED)}"),
+        Setting("direction", "clockwise", "the way round", ("clockwise", "anticlockwise")),
+        Setting("road_metres", 12.0, "the road's usual width, which sets the picture's scale", low=6, high=30),
+        Setting("car_metres", 1.8, "the car's width; a wider one learns to keep a margin", low=1.8, high=5),
+        Setting("max_seconds", 300.0, "the cap on a run's length", low=0.1, high=86_400),
+    )
+    instructions = "Pick the pedal and the steering."
+    # A metre matters far more nearby than far off, so the rays are read on a logarithmic scale.
+    schema = Schema(
+        [name_fact(OPTION_NAMES), *(Fact(name, "shared", minimum=0) for name in (*_RAYS, "speed"))],
+        [
+            *(Input(name, name, 0, RAY_METRES, 3.3, 0.7, transform="asinh") for name in _RAYS),
+            Input("speed", "speed", 0, TOP_SPEED, 20, 6),
+            *name_inputs(OPTION_NAMES),
+        ],
+    )
+    totals = TOTALS
+    horizon = 3 * STEPS_PER_SECOND
+    failure_cost = 3.0
+    tuning = Tuning(-0.43, 2.42, 1.81, 28.44, 1.81, -4.03, 5.02, 0.82, 0.25)  # from benchmarks/tune_rules.py
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._track = load_track(self.settings["track"])
+
+    def film(self, seed: int, choices: Sequence[int]) -> Film:
+        return art.film(self.new_world(), self._track, seed, choices)
+
+    def new_world(self) -> World:
+        settings, track, course = self.settings, self._track, np.zeros(1, COURSE)
+        course["pixel"] = pixel = settings["road_metres"] / track.width
+        course["lap"], course["radius"] = track.lap * pixel, settings["car_metres"] / 2
+        course["direction"] = 1 if settings["direction"] == "clockwise" else -1
+        course["last_step"] = settings["max_seconds"] * STEPS_PER_SECOND
+        return RacingWorld(np.zeros(1, CAR), course, track.clearance, track.progress, track.starts, self.tuning)  # type: ignore[return-value]

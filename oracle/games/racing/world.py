@@ -1,0 +1,196 @@
+"""The car behind the game contract. Lengths are in metres; angles grow clockwise, so to the car's right."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oracle import streams
+from oracle.compiled import inlined, jitable, method
+
+TOTALS = ("score", "finished", "lap_fraction", "lap_seconds")
+
+STEPS_PER_SECOND = 10
+TOP_SPEED = 40.0
+RAY_DEGREES = (-90, -40, -15, 0, 15, 40, 90)
+RAY_METRES = 100.0
+PEDALS, STEERS = ("brake", "coast", "throttle"), ("left", "right", "straight")
+OPTION_NAMES = tuple(f"{pedal}_{steer}" for pedal in PEDALS for steer in STEERS)
+
+_ACCELERATION = (-16.0, -1.0, 8.0)  # by pedal
+_TURN = (-1.0, 1.0, 0.0)  # by steer
+_BRAKE, _COAST, _THROTTLE = range(3)
+_LEFT, _RIGHT, _STRAIGHT = range(3)
+_GRIP = 16.0  # the greatest sideways acceleration
+_TIGHTEST_RADIUS = 5.0
+_SUBSTEPS = 5  # so that the car moves less than its radius between two looks at the walls
+_RAYS = tuple(map(math.radians, RAY_DEGREES))
+_FIRST_RAY, _FRONT_RAY, _SPEED = 1, 1 + RAY_DEGREES.index(0), 1 + len(RAY_DEGREES)  # columns of the facts
+_OPTIONS = len(OPTION_NAMES)
+_START_PURPOSE = 11
+_METRES_PER_REWARD = 10.0
+
+CAR = np.dtype(
+    [(name, np.float64) for name in ("x", "y", "heading", "speed", "mark", "covered", "seconds")]
+    + [(name, np.int64) for name in ("steps", "last_step", "crashed", "finished")]
+)
+COURSE = np.dtype([(name, np.float64) for name in ("pixel", "lap", "direction", "radius", "last_step")])
+
+
+class Tuning(NamedTuple):
+    """The rule's numbers."""
+
+    side_weight: float
+    diagonal_weight: float
+    ahead_weight: float
+    sight: float  # longer rays count as this long when steering
+    dead_band: float
+    least_speed: float
+    speed_gain: float  # times the root of the room ahead
+    fan_share: float  # how much of that room is the longest of the three forward rays, and not the middle one
+    coast_band: float
+
+
+class RacingWorld(NamedTuple):
+    car: Any  # (1,) of CAR
+    course: Any  # (1,) of COURSE
+    clearance: Any  # this and the next two are the Track's, in pixels
+    progress: Any
+    starts: Any
+    tuning: Tuning
+
+
+@inlined
+def _at(world: Any, field: Any, x: float, y: float) -> float:
+    pixel = world.course[0].pixel
+    return field[np.uint64(y / pixel), np.uint64(x / pixel)] * pixel
+
+
+@method(RacingWorld)
+def start(world: Any, seed: int) -> None:
+    car, course = world.car[0], world.course[0]
+    state = streams.derive(seed, _START_PURPOSE)
+    place = int(streams.uniform(state) * len(world.starts))
+    car.x, car.y = world.starts[place, 0] * course.pixel, world.starts[place, 1] * course.pixel
+    askew = 0.4 * (streams.uniform(streams.advance(state)) - 0.5)
+    car.heading = world.starts[place, 2] + askew + (math.pi if course.direction < 0 else 0.0)
+    car.mark, car.last_step = _at(world, world.progress, car.x, car.y), math.ceil(course.last_step)
+    car.speed = car.covered = car.seconds = 0.0
+    car.steps = car.crashed = car.finished = 0
+
+
+@method(RacingWorld)
+def ended(world: Any) -> bool:
+    car = world.car[0]
+    return car.crashed > 0 or car.finished > 0 or car.steps >= car.last_step
+
+
+@inlined
+def _ray(world: Any, angle: float) -> float:
+    """Each stride is shorter than the way to the nearest wall, which the flood overstates by up to 8%."""
+    car, pixel = world.car[0], world.course[0].pixel
+    x, y, across, down = car.x / pixel, car.y / pixel, math.cos(angle), math.sin(angle)
+    length, limit = 0.0, RAY_METRES / pixel
+    while length < limit:
+        room = world.clearance[np.uint64(y + length * down), np.uint64(x + length * across)]
+        if room <= 0:
+            break
+        length += max(0.92 * room - 0.5, 0.7)
+    return min(length * pixel, RAY_METRES)
+
+
+@method(RacingWorld)
+def ask(world: Any, facts: Any) -> int:
+    car = world.car[0]
+    for ray in range(len(_RAYS)):
+        metres = _ray(world, car.heading + _RAYS[ray])
+        for option in range(_OPTIONS):
+            facts[option, _FIRST_RAY + ray] = metres
+    for option in range(_OPTIONS):
+        facts[option, 0], facts[option, _SPEED] = option, car.speed
+    return _OPTIONS
+
+
+@jitable
+def _roll(world: Any, pedal: int, steer: int, seconds: float) -> None:
+    car, course = world.car[0], world.course[0]
+    car.speed = min(max(car.speed + _ACCELERATION[pedal] * seconds, 0.0), TOP_SPEED)
+    metres = car.speed * seconds
+    car.heading += _TURN[steer] * metres / max(_TIGHTEST_RADIUS, car.speed**2 / _GRIP)
+    car.x, car.y = car.x + metres * math.cos(car.heading), car.y + metres * math.sin(car.heading)
+    car.seconds += seconds
+    if _at(world, world.clearance, car.x, car.y) < course.radius:
+        car.crashed = 1
+        return
+    # Progress is a difference of marks, so a circle, or a dither over the line, adds up to nothing.
+    mark = _at(world, world.progress, car.x, car.y)
+    gain = mark - car.mark
+    car.covered += course.direction * (gain - course.lap * math.floor(gain / course.lap + 0.5))
+    car.mark, car.finished = mark, car.covered >= course.lap
+
+
+@method(RacingWorld)
+def play(world: Any, option: int) -> float:
+    car = world.car[0]
+    covered = car.covered
+    for _ in range(_SUBSTEPS):
+        if not (car.crashed or car.finished):
+            _roll(world, option // 3, option % 3, 1 / (STEPS_PER_SECOND * _SUBSTEPS))
+    car.steps += 1
+    return (car.covered - covered) / _METRES_PER_REWARD
+
+
+@inlined
+def _opening(facts: Any, ray: int, sight: float) -> float:
+    """How much longer a ray on the right is than its mirror on the left."""
+    return min(facts[0, _FRONT_RAY + ray], sight) - min(facts[0, _FRONT_RAY - ray], sight)
+
+
+@method(RacingWorld)
+def rule(world: Any, facts: Any, count: int) -> int:
+    """Steer towards open space, at a speed that suits the room ahead."""
+    tuning = world.tuning
+    pull = tuning.ahead_weight * _opening(facts, 1, tuning.sight)
+    pull += tuning.diagonal_weight * _opening(facts, 2, tuning.sight)
+    pull += tuning.side_weight * _opening(facts, 3, tuning.sight)
+    steer = _STRAIGHT if abs(pull) <= tuning.dead_band else _RIGHT if pull > 0 else _LEFT
+    front = facts[0, _FRONT_RAY]
+    room = front + tuning.fan_share * (max(facts[0, _FRONT_RAY - 1], front, facts[0, _FRONT_RAY + 1]) - front)
+    excess = facts[0, _SPEED] - tuning.least_speed - tuning.speed_gain * math.sqrt(room)
+    return 3 * (_THROTTLE if excess < 0 else _COAST if excess < tuning.coast_band else _BRAKE) + steer
+
+
+@method(RacingWorld)
+def branch(world: Any, twin: Any, stream: int, horizon: int, by_rule: bool) -> None:
+    twin.car[0] = world.car[0]
+    twin.car[0].last_step = world.car[0].steps + horizon
+    twin.car[0].covered = 0.0  # a rollout drives on past the end of the lap
+
+
+@method(RacingWorld)
+def outlook(world: Any) -> float:
+    return 0.0
+
+
+@method(RacingWorld)
+def time(world: Any) -> int:
+    return world.car[0].steps
+
+
+@method(RacingWorld)
+def failures(world: Any) -> int:
+    return world.car[0].crashed
+
+
+@method(RacingWorld)
+def delay(world: Any, milliseconds: float) -> None:
+    """The car waits for its driver."""
+
+
+@method(RacingWorld)
+def report(world: Any, totals: Any) -> None:
+    """The score is the share of the lap and, for a whole lap, its mean speed as a share of the top speed."""
+    car, lap = world.car[0], world.course[0].lap
+    fraction = min(max(car.covered / lap, 0.0), 1.0)
+    totals[0] = fraction + (lap / car.seconds / TOP_SPEED if car.finished else 0.0)
+    totals[1], totals[2], totals[3] = car.finished, fraction, round(car.seconds, 2) if car.finished else math.nan

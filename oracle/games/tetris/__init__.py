@@ -1,0 +1,1 @@
+"""Tetris without a preview: each decision picks the falling piece's final place."""

@@ -1,0 +1,57 @@
+"""What Tetris declares."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from oracle.contract import Game, Setting, World, name_fact, read_recipes
+from oracle.film import Film
+from oracle.games.tetris import art
+from oracle.games.tetris.board import Column
+from oracle.games.tetris.pieces import COLUMNS, OPTION_NAMES, SHAPES
+from oracle.games.tetris.world import STATE, TOTALS, TetrisWorld
+from structured_policy import Fact, Input, Schema
+
+# Each fact's greatest value that is told apart, its usual value, and its usual spread.
+_SCALES = {
+    Column.LANDING_HEIGHT: (30, 3, 2),
+    Column.ERODED_CELLS: (16, 0, 2),
+    Column.ROW_TRANSITIONS: (150, 8, 6),
+    Column.COLUMN_TRANSITIONS: (150, 4, 4),
+    Column.HOLES: (100, 2, 2),
+    Column.WELLS: (200, 4, 5),
+    Column.HOLE_DEPTH: (100, 3, 4),
+    Column.HOLE_ROWS: (30, 1, 1.5),
+    Column.ROOM: (8, 4, 2),
+    Column.FREE_CELLS: (100, 55, 15),
+    Column.BUMPINESS: (100, 12, 5),
+    Column.FLATS: (9, 3, 2),
+    Column.STEPS_UP: (3, 1, 1),
+    Column.STEPS_DOWN: (3, 1, 1),
+    Column.STEP_KINDS: (5, 3, 1),
+}
+_INPUTS = [Input(fact.name.lower(), fact.name.lower(), 0, *scales) for fact, scales in _SCALES.items()]
+
+
+class Tetris(Game):
+    name = "tetris"
+    compiled = True
+    rule_names = ("rule", "dellacherie")
+    recipes = read_recipes(__file__)
+    declared_settings = (
+        Setting("height", 10, "the board's rows; it has ten columns", low=4, high=30),
+        Setting("max_pieces", 1_000_000, "the cap on a game's length", low=1, high=1e12),
+    )
+    instructions = "Pick where the piece lands."
+    schema = Schema([name_fact(OPTION_NAMES), *(Fact(each.fact, minimum=0) for each in _INPUTS)], _INPUTS)
+    totals = TOTALS
+    horizon = 4
+    failure_cost = 5.0
+
+    def film(self, seed: int, choices: Sequence[int]) -> Film:
+        return art.film(self.new_world(), seed, choices)
+
+    def new_world(self) -> World:
+        state = np.zeros(1, STATE)
+        state["height"], state["last_piece"] = self.settings["height"], self.settings["max_pieces"]
+        return TetrisWorld(state, SHAPES, np.zeros(COLUMNS, np.int64), np.zeros((1, len(Column))))  # type: ignore[return-value]

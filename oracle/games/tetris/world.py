@@ -1,0 +1,140 @@
+"""Tetris behind the game contract."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oracle import streams
+from oracle.compiled import inlined, jitable, method
+from oracle.games.tetris.board import Column, describe_cells, describe_surface, drop, resting_row
+from oracle.games.tetris.pieces import COLUMNS, NAMES, OPTION_NAMES, TURNS
+
+TOTALS = ("lines", "pieces")
+
+PLACE = np.dtype([("turn", np.int64), ("left", np.int64), ("row", np.int64)])
+STATE = np.dtype(
+    [
+        ("board", np.int64, COLUMNS),
+        ("places", PLACE, len(OPTION_NAMES)),  # where the present piece fits
+        *((name, np.int64) for name in ("count", "piece", "rng", "lines", "pieces", "last_piece", "height")),
+    ]
+)
+
+_PIECES = len(NAMES)
+_PIECE_PURPOSE = 11
+_POINTS_PER_LINE = 10.0  # of the rule's, where a rollout ends
+
+
+class TetrisWorld(NamedTuple):
+    state: Any  # (1,) of STATE
+    shapes: Any
+    trial: Any  # (COLUMNS,): the board after an option
+    facts: Any  # (1, facts): working memory for the outlook
+
+
+@jitable
+def _deal(world: Any) -> None:
+    state = world.state[0]
+    state.rng = streams.advance(state.rng)
+    state.piece, state.count = int(streams.uniform(state.rng) * _PIECES), 0
+    for turn in range(TURNS):
+        shape = world.shapes[state.piece, turn]
+        for left in range(COLUMNS + 1 - shape.width if shape.width else 0):
+            row = resting_row(state.board, shape, left)
+            if row + shape.height <= state.height:
+                place = state.places[state.count]
+                place.turn, place.left, place.row = turn, left, row
+                state.count += 1
+
+
+@method(TetrisWorld)
+def start(world: Any, seed: int) -> None:
+    state = world.state[0]
+    for column in range(COLUMNS):
+        state.board[column] = 0
+    state.rng, state.lines, state.pieces = streams.derive(seed, _PIECE_PURPOSE), 0, 0
+    _deal(world)
+
+
+@method(TetrisWorld)
+def ended(world: Any) -> bool:
+    state = world.state[0]
+    return state.count == 0 or state.pieces >= state.last_piece
+
+
+@method(TetrisWorld)
+def ask(world: Any, facts: Any) -> int:
+    state, trial = world.state[0], world.trial
+    for option in range(state.count):
+        place = state.places[option]
+        shape = world.shapes[state.piece, place.turn]
+        for column in range(COLUMNS):
+            trial[column] = state.board[column]
+        lines, own = drop(trial, shape, place.left, place.row)
+        facts[option, Column.NAME.value] = place.turn * COLUMNS + place.left
+        facts[option, Column.LANDING_HEIGHT.value] = place.row + (shape.height - 1) / 2
+        facts[option, Column.ERODED_CELLS.value] = lines * own
+        describe_cells(trial, state.height, facts, option)
+        describe_surface(trial, state.height, facts, option)
+    return state.count
+
+
+@method(TetrisWorld)
+def play(world: Any, option: int) -> float:
+    state = world.state[0]
+    place = state.places[option]
+    lines = drop(state.board, world.shapes[state.piece, place.turn], place.left, place.row)[0]
+    state.lines, state.pieces = state.lines + lines, state.pieces + 1
+    _deal(world)
+    return float(lines)
+
+
+@inlined
+def _disorder(facts: Any, option: int) -> float:
+    transitions = facts[option, Column.ROW_TRANSITIONS.value] + facts[option, Column.COLUMN_TRANSITIONS.value]
+    return transitions + 4 * facts[option, Column.HOLES.value] + facts[option, Column.WELLS.value]
+
+
+@method(TetrisWorld)
+def rule(world: Any, facts: Any, count: int) -> int:
+    """Pierre Dellacherie's."""
+    best, most = 0, -np.inf
+    for option in range(count):
+        points = facts[option, Column.ERODED_CELLS.value] - facts[option, Column.LANDING_HEIGHT.value]
+        points -= _disorder(facts, option)
+        if points > most:
+            best, most = option, points
+    return best
+
+
+@method(TetrisWorld)
+def branch(world: Any, twin: Any, stream: int, horizon: int, by_rule: bool) -> None:
+    twin.state[0] = world.state[0]
+    state = twin.state[0]
+    state.rng, state.last_piece = streams.derive(state.rng, stream + 1), state.pieces + horizon
+
+
+@method(TetrisWorld)
+def outlook(world: Any) -> float:
+    describe_cells(world.state[0].board, world.state[0].height, world.facts, 0)
+    return -_disorder(world.facts, 0) / _POINTS_PER_LINE
+
+
+@method(TetrisWorld)
+def time(world: Any) -> int:
+    return world.state[0].pieces
+
+
+@method(TetrisWorld)
+def failures(world: Any) -> int:
+    return int(world.state[0].count == 0)
+
+
+@method(TetrisWorld)
+def delay(world: Any, milliseconds: float) -> None:
+    """The piece waits for its player."""
+
+
+@method(TetrisWorld)
+def report(world: Any, totals: Any) -> None:
+    totals[0], totals[1] = world.state[0].lines, world.state[0].pieces
