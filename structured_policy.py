@@ -13,10 +13,12 @@ import json
 import math
 import os
 import re
+import struct
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -48,6 +50,9 @@ MAX_REQUEST_BYTES = 1 << 20
 MAX_OPTIONS = 4096
 MAX_DEPTH = 32
 MAX_MODEL_FILE_BYTES = 64 << 20
+
+_USUAL_FIELDS = {"model", "keep_alive", "state", "questions", "type", "instructions", "criteria"}
+_ROWS_AT_ONCE = 1024  # so many options' activations stay in the processor's cache
 
 _HUB_ID = r"(?a)\w[\w.-]*/\w[\w.-]*"
 _HUB_TIMEOUT_SECONDS = 5
@@ -157,11 +162,38 @@ class _FactGroup:
         self.required = [(column, fact) for column, fact, _ in self.slots.values() if fact.required]
         self.ignored = {fold(name) for name in ignored}
         self.parents = {key[:at] for key in (*self.slots, *self.ignored) for at, char in enumerate(key) if char == "."}
-        self.numbers = {
-            key: (column, -1e300 if fact.minimum is None else fact.minimum)
-            for key, (column, fact, _) in self.slots.items()
-            if fact.type == "number"
-        }
+        # For `read_plain`, under each fact's own spelling: its column, its least number, and what else it may hold.
+        self._plain: dict[Any, tuple[int, float, dict[Any, float]]] = {}
+        for key, (column, fact, _) in self.slots.items():
+            words: dict[Any, float] = {name: float(index) for index, name in enumerate(fact.categories)}
+            words = {"number": {}, "boolean": {False: 0.0, True: 1.0}, "category": words}[fact.type]
+            words |= {None: math.nan} if fact.nullable or not fact.required else {}
+            least = math.inf if fact.type != "number" else -1e300 if fact.minimum is None else fact.minimum
+            self._plain[fact.name if fold(fact.name) == key else key] = (column, least, words)
+        self._plain_ignored = {name for name in ignored if fold(name) not in self.slots}
+        self._plain_required = {key for key, (column, _, _) in self._plain.items() if facts[column].required}
+
+    def read_plain(self, given: Any, row: list[float], skipped: str | None = None) -> bool:
+        """`read` for facts that are valid, flat and spelt as the schema has them. False leaves the rest to `read`."""
+        if type(given) is not dict or not self._plain_required <= given.keys():
+            return False
+        plain = self._plain
+        for key, value in given.items():
+            if key not in plain:
+                if key == skipped or key in self._plain_ignored:
+                    continue
+                return False
+            column, least, words = plain[key]
+            kind = type(value)
+            if kind is float or kind is int:
+                if not least <= value < 1e300:
+                    return False
+                row[column] = value
+            elif (value is None or kind is bool or kind is str) and value in words:
+                row[column] = words[value]
+            else:
+                return False
+        return True
 
     def read(self, given: Mapping[Any, Any], row: list[Any], place: str) -> None:
         """Fill `row`, in which None marks a fact not yet seen."""
@@ -173,11 +205,6 @@ class _FactGroup:
 
     def _read(self, given: Mapping[Any, Any], row: list[Any], place: str, prefix: str, depth: int) -> None:
         for key, value in given.items():
-            if (type(value) is float or type(value) is int) and not prefix and key in self.numbers:
-                column, least = self.numbers[key]
-                if least <= value < 1e300 and row[column] is None:  # most facts: a plain number, in range
-                    row[column] = value
-                    continue
             slot = None if prefix else self.slots.get(key)
             if slot is None:
                 key = f"{prefix}{key}"
@@ -240,8 +267,19 @@ def as_object(value: Any, place: str) -> Mapping[Any, Any]:
     return value
 
 
+def _are_folded(names: Iterable[Any]) -> bool:
+    """A quick test that `fold` would change none of them. It may say no where it would not."""
+    try:
+        text = "".join(names)
+    except TypeError:
+        return False
+    return text.isascii() and text.isprintable() and " " not in text and text.lower() == text
+
+
 def key_of(given: Mapping[Any, Any], name: str) -> str | None:
     """The key that spells `name` in any letter case."""
+    if _are_folded(given):
+        return name if name in given else None
     found = [key for key in given if key == name or (isinstance(key, str) and fold(key) == name)]
     if len(found) > 1:
         raise RequestError(f"{name!r} is given twice; keep one")
@@ -290,6 +328,20 @@ def criteria(request: Mapping[Any, Any], question: str | None = None) -> dict[st
     return legal
 
 
+def _asks_about(request: dict[Any, Any], options: dict[Any, Any]) -> bool:
+    """Whether a whole request is plainly spelt, and its questions leave exactly these options legal."""
+    questions = request.get("questions", {})
+    if type(questions) is not dict or not (request.keys() <= _USUAL_FIELDS or _are_folded(request)):
+        return False
+    for asked in questions.values():
+        if type(asked) is not dict or not asked.keys() <= _USUAL_FIELDS:
+            return False
+        names = asked.get("criteria", options)
+        if type(names) is not dict or names.keys() != options.keys():
+            return False
+    return True
+
+
 class RequestParts(NamedTuple):
     shared: Mapping[Any, Any]
     options: dict[str, tuple[str, Any]]  # folded name to (spelling, facts), for legal options
@@ -330,6 +382,11 @@ class Schema:
         self._shared = _FactGroup(self.facts, "shared", self.ignored)
         self._option = _FactGroup(self.facts, "option", self.ignored)
         self._name = next(iter(_FactGroup(self.facts, "name", ()).slots.values()), None)
+        known = self._name[2] if self._name else {}
+        self._spelt = {self._name[1].categories[int(index)]: index for index in known.values()} if self._name else {}
+        self._spelt_keys = {name: fold(name) for name in self._spelt}
+        self._absent = [math.nan] * len(self.facts)
+        self._has_plain_form = not {"state", "options", "questions"} & {*self._shared.slots, *self._shared.ignored}
         self.scaling = self.scaling_for(self.facts)
         self._has_asinh = bool(self.scaling.asinh.any())
         self._is_equals = ~np.isnan(self.scaling.equals)
@@ -387,6 +444,38 @@ class Schema:
 
     def read(self, request: Any, question: str | None = None) -> Question:
         """Check a request, or a bare state, and turn it into rows of raw facts."""
+        return self.read_plain(request) or self.read_any(request, question)
+
+    def read_plain(self, request: Any) -> Question | None:
+        """`read_any` for a valid request in its usual form, in a third of the time. None for any other."""
+        if type(request) is not dict or not self._has_plain_form:
+            return None
+        state = request.get("state", request)
+        options = state.get("options") if type(state) is dict else None
+        if type(options) is not dict or not 0 < len(options) <= MAX_OPTIONS:
+            return None
+        if state is not request and not _asks_about(request, options):
+            return None
+        template, spelt, rows = self._absent.copy(), self._spelt, []
+        if not self._shared.read_plain(state, template, "options"):
+            return None
+        if options.keys() <= spelt.keys():
+            names = sorted(options, key=self._spelt_keys.__getitem__)
+        elif self._name is None and _are_folded(options) and "" not in options:
+            names = sorted(options)
+        else:
+            return None
+        read_option, name_column = self._option.read_plain, self._name[0] if self._name else None
+        for name in names:
+            rows.append(row := template.copy())
+            if not read_option(options[name], row):
+                return None
+            if name_column is not None:
+                row[name_column] = spelt[name]
+        return Question(names, rows)
+
+    def read_any(self, request: Any, question: str | None = None) -> Question:
+        """Takes every spelling and nesting, and names the fault of a bad request."""
         shared, options = split_request(request, question)
         template: list[Any] = [None] * len(self.facts)
         self._shared.read(shared, template, "state")
@@ -495,20 +584,40 @@ class Policy:
     def parameter_count(self) -> int:
         return sum(tensor.size for tensor in self.weights.values())
 
-    def forward(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
-        """The bare network: inputs (..., options, inputs) to scores (..., options)."""
+    def forward(self, inputs: NDArray[np.float32], product: Any = np.matmul) -> NDArray[np.float32]:
+        """The bare network: inputs (..., options, inputs) to scores (..., options).
+
+        `np.matmul` gives each decision a product of its own, so its neighbours cannot change its bits.
+        """
         embed_bias, encode_bias, compare_bias, score_bias = self._biases
-        encoded = _rectify(_rectify(inputs @ self._embed, embed_bias) @ self._encode, encode_bias)
+        encoded = _rectify(product(_rectify(product(inputs, self._embed), embed_bias), self._encode), encode_bias)
         mean = np.add.reduce(encoded, -2, keepdims=True)
         mean /= inputs.shape[-2]
-        pooled = np.concatenate((mean, np.maximum.reduce(encoded, -2, keepdims=True)), -1) @ self._pooled
+        pooled = product(np.concatenate((mean, np.maximum.reduce(encoded, -2, keepdims=True)), -1), self._pooled)
         pooled += compare_bias
-        return _rectify(encoded @ self._own, pooled) @ self._score + score_bias
+        return _rectify(product(encoded, self._own), pooled) @ self._score + score_bias
 
-    def score(self, inputs: NDArray[np.float32]) -> list[list[float]]:
+    def score(self, inputs: NDArray[np.float32], product: Any = np.matmul) -> NDArray[np.float32]:
         """`forward` for (decisions, options, inputs). BLAS may round equal rows differently; here they tie."""
-        keys = inputs.view(f"V{inputs.shape[-1] * inputs.itemsize}")[..., 0].tolist()
-        return [list(map({}.setdefault, *pair)) for pair in zip(keys, self.forward(inputs).tolist(), strict=True)]
+        scores = self.forward(inputs, product)
+        ranked = np.sort(scores)
+        gaps = ranked[:, 1:] - ranked[:, :-1]
+        for close in np.flatnonzero(((gaps > 0) & (gaps < 1e-3 * (1 + np.abs(ranked[:, 1:])))).any(1)):
+            scores[close] = _tied(inputs[close], scores[close])
+        return scores
+
+    def _score_question(self, rows: list[list[float]]) -> list[float]:
+        inputs = self.schema.scale(np.array(rows, float))
+        return _tied(inputs, self.forward(inputs))
+
+    def _score_rows(self, facts: Floats, counts: NDArray[np.intp], product: Any = np.matmul) -> NDArray[np.float32]:
+        """Raw facts (rows, facts), `counts` rows for each decision, to scores (rows,)."""
+        inputs, scores = self.schema.scale(facts), np.empty(len(facts), np.float32)
+        starts = np.cumsum(counts) - counts
+        for width in set(counts.tolist()) - {0}:
+            rows = starts[counts == width, None] + np.arange(width)
+            scores[rows] = self.score(inputs[rows], product)
+        return scores
 
     def decide(self, request: Any, *, temperature: float | None = None, rng: Any = None) -> Decision:
         """Choose the best option, or sample one when a `temperature` or an `rng` is given.
@@ -516,8 +625,7 @@ class Policy:
         `rng` is a seed, a NumPy Generator or a `random.Random`.
         """
         names, rows = self.schema.read(request)
-        [scores] = self.score(self.schema.scale(np.array([rows], float)))
-        return _decision(names, scores, temperature or 1.0, _sampler(temperature, rng))
+        return _decision(names, self._score_question(rows), temperature or 1.0, _sampler(temperature, rng))
 
     def decide_many(
         self, requests: Iterable[Any], *, temperature: float | None = None, rng: Any = None
@@ -525,34 +633,61 @@ class Policy:
         """`decide` for each request, with the same results, in less time."""
         if isinstance(requests, (Mapping, str, bytes)):
             raise RequestError("decide_many takes a list of requests; for one request, call decide")
-        rng = _sampler(temperature, rng)
-        decisions: list[Decision] = []
-        batch: list[Question] = []
-        rows = 0
-        for number, request in enumerate(requests):
-            with located(f"requests[{number}]"):
-                batch.append(self.schema.read(request))
-            rows += len(batch[-1].rows)
-            if rows >= 1024:
-                decisions += self.answer(batch, temperature=temperature, rng=rng)
-                batch, rows = [], 0
-        return decisions + self.answer(batch, temperature=temperature, rng=rng)
+        rng, decisions = _sampler(temperature, rng), []
+        for batch in _read_in_batches(self.schema, enumerate(requests), "requests[{}]".format, _ROWS_AT_ONCE):
+            decisions += self.answer(batch, temperature=temperature, rng=rng)
+        return decisions
 
     def answer(
         self, questions: Sequence[Question], *, temperature: float | None = None, rng: Any = None
     ) -> list[Decision]:
         """Decide questions that `schema.read` has checked."""
-        rng = _sampler(temperature, rng)
-        # Stacks of one width get one matrix product a question, so its neighbours cannot change its bits.
-        by_width: dict[int, list[int]] = {}
-        for number, question in enumerate(questions):
-            by_width.setdefault(len(question.names), []).append(number)
-        scores: list[list[float]] = [[]] * len(questions)
-        for numbers in by_width.values():
-            inputs = self.schema.scale(np.array([questions[number].rows for number in numbers], float))
-            for number, found in zip(numbers, self.score(inputs), strict=True):
-                scores[number] = found
-        return [_decision(q.names, s, temperature or 1.0, rng) for q, s in zip(questions, scores, strict=True)]
+        rng, temperature = _sampler(temperature, rng), temperature or 1.0
+        if len(questions) < 4:
+            return [_decision(names, self._score_question(rows), temperature, rng) for names, rows in questions]
+        counts, numbers = [len(question.names) for question in questions], list[float]()
+        for question in questions:
+            for row in question.rows:
+                numbers += row
+        facts = np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers)).reshape(sum(counts), -1)
+        scores, ends = self._score_rows(facts, np.array(counts)).tolist(), accumulate(counts)
+        return [
+            _decision(names, scores[end - len(names) : end], temperature, rng)
+            for (names, _), end in zip(questions, ends, strict=True)
+        ]
+
+    def probabilities(self, facts: Any, legal: Any = None) -> NDArray[np.float32]:
+        """Raw facts (decisions, options, facts) and a mask (decisions, options) to probabilities of the mask's shape.
+
+        The columns are `schema.facts`, and NaN is an absent fact, as in the exported ONNX graph.
+        """
+        facts = np.asarray(facts)
+        legal = np.ones(facts.shape[:2], bool) if legal is None else np.asarray(legal)
+        if facts.dtype.kind not in "fiub" or facts.ndim != 3 or facts.shape[2] != len(self.schema.facts):
+            expected = f"numbers of shape (decisions, options, {len(self.schema.facts)})"
+            raise RequestError(f"facts: expected {expected}, got {facts.dtype} of shape {facts.shape}")
+        if legal.dtype != bool or legal.shape != facts.shape[:2] or legal.shape[1] > MAX_OPTIONS:
+            expected = f"booleans of shape {facts.shape[:2]}, with at most {MAX_OPTIONS:,} options"
+            raise RequestError(f"legal: expected {expected}, got {legal.dtype} of shape {legal.shape}")
+        odds = np.zeros(legal.shape, np.float32)
+        if legal.size:
+            self._fill_probabilities(facts, legal, odds)
+        if np.isnan(odds.sum()):
+            raise ModelError(_OVERFLOW)
+        return odds
+
+    def _fill_probabilities(self, facts: Floats, legal: NDArray[np.bool_], odds: NDArray[np.float32]) -> None:
+        step = max(2 * _ROWS_AT_ONCE // legal.shape[1], 1)
+        for start in range(0, len(legal), step):
+            mask, part = legal[start : start + step], odds[start : start + step]
+            counts = np.count_nonzero(mask, axis=1)
+            scores = self._score_rows(
+                facts[start : start + step][mask].astype(float, copy=False), counts, _flat_product
+            )
+            counts = counts[counts > 0]
+            starts = np.cumsum(counts) - counts
+            scores = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), counts))
+            part[mask] = scores / np.repeat(np.add.reduceat(scores, starts), counts)
 
     @classmethod
     def from_pretrained(cls, name: str | os.PathLike[str], *, revision: str | None = None) -> Policy:
@@ -629,12 +764,45 @@ Load it with `structured_policy.Policy.from_pretrained("PATH_OR_HUB_ID")`.
 """
 
 
+_OVERFLOW = "the model's scores overflow; its weights are damaged"
 _ZERO = np.zeros((), np.float32)  # NumPy converts a plain 0 anew on each call
 
 
 def _rectify(values: NDArray[np.float32], bias: NDArray[np.float32]) -> NDArray[np.float32]:
     values += bias
     return np.maximum(values, _ZERO, out=values)
+
+
+def _flat_product(values: NDArray[np.float32], matrix: NDArray[np.float32]) -> NDArray[np.float32]:
+    return (values.reshape(-1, len(matrix)) @ matrix).reshape(*values.shape[:-1], -1)
+
+
+def _tied(inputs: NDArray[np.float32], scores: NDArray[np.float32]) -> list[float]:
+    """One decision's scores, with each repeated row of inputs given the score of the first."""
+    keys = inputs.view(f"V{inputs.shape[-1] * inputs.itemsize}").ravel().tolist()
+    return list(map({}.setdefault, keys, scores.tolist()))
+
+
+def _read_in_batches(
+    schema: Schema, requests: Iterable[tuple[Any, Any]], place: Callable[[Any], str], rows: int
+) -> Iterator[list[Question]]:
+    """Reads (label, request) pairs. A bad one raises, at `place(label)`, after the batch of those before it."""
+    batch: list[Question] = []
+    room, read = rows, schema.read
+    try:
+        for label, request in requests:
+            try:
+                batch.append(question := read(request))
+            except RequestError as error:
+                raise RequestError(f"{place(label)}: {error}") from None
+            if (room := room - len(question.names)) <= 0:
+                yield batch
+                batch, room = [], rows
+    except RequestError:
+        yield batch
+        raise
+    if batch:
+        yield batch
 
 
 def _sampler(temperature: float | None, rng: Any) -> Any:
@@ -649,11 +817,12 @@ def _sampler(temperature: float | None, rng: Any) -> Any:
 
 
 def _decision(names: list[str], scores: list[float], temperature: float, rng: Any) -> Decision:
-    best = max(scores)
-    odds = [math.exp((score - best) / temperature) for score in scores]
-    total = sum(odds)
-    if not math.isfinite(total):
-        raise ModelError("the model's scores overflow; its weights are damaged")
+    best, total, odds = max(scores), 0.0, []
+    for score in scores:
+        odds.append(each := math.exp((score - best) / temperature))
+        total += each
+    if not total < math.inf:
+        raise ModelError(_OVERFLOW)
     chosen = scores.index(best)
     if rng is not None:
         left = rng.random() * total
@@ -662,7 +831,10 @@ def _decision(names: list[str], scores: list[float], temperature: float, rng: An
             if left < 0:
                 chosen = index
                 break
-    return Decision(names[chosen], {name: each / total for name, each in zip(names, odds, strict=True)})
+    probabilities = {}
+    for index, name in enumerate(names):
+        probabilities[name] = odds[index] / total
+    return Decision(names[chosen], probabilities)
 
 
 class located:  # noqa: N801 (used like a function)
@@ -891,6 +1063,7 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return result
 
 
+_TOO_DEEP = f"the request is nested past the limit of {MAX_DEPTH} levels"
 _DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys)
 
 
@@ -902,11 +1075,10 @@ def parse_json(text: str) -> Any:
     """One request's JSON, within the limits of size and nesting."""
     if len(text) > MAX_REQUEST_BYTES // 4 and len(text.encode(errors="replace")) > MAX_REQUEST_BYTES:
         raise RequestError("the request is past the limit of 1 MB")
-    too_deep = f"the request is nested past the limit of {MAX_DEPTH} levels"
     try:
         parsed = _DECODER.decode(text)
     except RecursionError:
-        raise RequestError(too_deep) from None
+        raise RequestError(_TOO_DEEP) from None
     except json.JSONDecodeError as error:
         line = f"line {error.lineno}, " if "\n" in text.strip() else ""
         near = shown(text[max(error.pos - 8, 0) : error.pos + 12])
@@ -923,7 +1095,7 @@ def parse_json(text: str) -> Any:
             )
             level = [each for values in inner for each in values if isinstance(each, (dict, list))]
         if level:
-            raise RequestError(too_deep)
+            raise RequestError(_TOO_DEEP)
     return parsed
 
 
@@ -940,11 +1112,10 @@ def read_json_lines(path: str | os.PathLike[str]) -> Iterator[tuple[str, Any]]:
                     continue
                 place = f"{name}, line {number}"
                 try:
-                    with located(place):
-                        value = parse_json(line.rstrip("\n"))
-                except _NotJsonError:
-                    if not may_be_one_document:
-                        raise
+                    value = parse_json(line.rstrip("\n"))
+                except RequestError as error:
+                    if not (may_be_one_document and isinstance(error, _NotJsonError)):
+                        raise RequestError(f"{place}: {error}") from None
                     with located(place := name):
                         value = parse_json("\n" * (number - 1) + line + text.read(MAX_REQUEST_BYTES + 1))
                 may_be_one_document = False
@@ -953,29 +1124,22 @@ def read_json_lines(path: str | os.PathLike[str]) -> Iterator[tuple[str, Any]]:
             raise RequestError(f"{name}: not valid {encoding} text; save it as UTF-8") from None
 
 
+def _answer_file(request: str | os.PathLike[str], policy: Policy) -> Iterator[list[Decision]]:
+    # Whoever writes to a pipe may be waiting for each answer before sending more.
+    rows, found = _ROWS_AT_ONCE if request != "-" and os.path.isfile(request) else 1, False
+    for batch in _read_in_batches(policy.schema, read_json_lines(request), str, rows):
+        found = True
+        yield policy.answer(batch)
+    if not found:
+        raise RequestError(f"{'standard input' if request == '-' else request}: there is no request in it")
+
+
 def predict(
     request: str | os.PathLike[str], model: str | os.PathLike[str] | Policy = DEFAULT_MODEL, revision: str | None = None
 ) -> Iterator[Decision]:
     """Answer each request of a file. A bad one raises after the answers before it."""
-    policy = as_policy(model, revision=revision)
-    # Whoever writes to a pipe may be waiting for each answer before sending more.
-    batch_rows = 1024 if request != "-" and os.path.isfile(request) else 1
-    batch: list[Question] = []
-    rows, found = 0, False
-    try:
-        for place, value in read_json_lines(request):
-            with located(place):
-                batch.append(policy.schema.read(value))
-            rows, found = rows + len(batch[-1].rows), True
-            if rows >= batch_rows:
-                yield from policy.answer(batch)
-                batch, rows = [], 0
-    except RequestError:
-        yield from policy.answer(batch)
-        raise
-    yield from policy.answer(batch)
-    if not found:
-        raise RequestError(f"{'standard input' if request == '-' else request}: there is no request in it")
+    for decisions in _answer_file(request, as_policy(model, revision=revision)):
+        yield from decisions
 
 
 def add_predict_arguments(parser: argparse.ArgumentParser, *aliases: str) -> None:
@@ -986,8 +1150,13 @@ def add_predict_arguments(parser: argparse.ArgumentParser, *aliases: str) -> Non
 
 
 def print_predictions(request: str, model: str | Policy, revision: str | None = None) -> None:
-    for decision in predict(request, model, revision):
-        print(json.dumps(decision._asdict()), flush=request == "-")
+    for decisions in _answer_file(request, as_policy(model, revision=revision)):
+        # One call encodes a batch. A quote inside a name is escaped, so only a boundary can match.
+        text = json.dumps(
+            [{"choice": choice, "probabilities": odds} for choice, odds in decisions], check_circular=False
+        )
+        if decisions:
+            print(text[1:-1].replace('}}, {"choice": "', '}}\n{"choice": "'), flush=True)
 
 
 def exit_status(command: Callable[[], object]) -> int:

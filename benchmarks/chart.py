@@ -2,7 +2,7 @@
 
 import math
 
-from measure import best_seconds, played_requests
+from measure import best_of_turns, played_requests
 
 from policy_lab.charts import ACCENT, Axis, diamond, line, svg, text
 from policy_lab.evaluate import evaluate
@@ -20,7 +20,7 @@ PUBLISHED = {
 
 def main() -> None:
     policy, requests = Policy.from_pretrained("pacman"), played_requests(3000)
-    milliseconds = best_seconds(lambda: list(map(policy.decide, requests))) / len(requests) * 1000
+    milliseconds = best_of_turns(lambda: list(map(policy.decide, requests)), count=len(requests))[0] / 1000
     pellets = evaluate("pacman", policy, "100-109")["mean"]["pellets"]
     x, y = Axis(-2.3, 3, 50, WIDTH - 24), Axis(0, 1400, HEIGHT - 42, 30)
     parts = [text(8, 18, "Pellets on the published ladder (ten games)")]

@@ -1,5 +1,6 @@
 """What the benchmarks share: ways to time things, and requests to time them on."""
 
+import math
 import os
 import subprocess
 import sys
@@ -7,20 +8,34 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 ROOT = Path(__file__).parent.parent
 
 
-def best_seconds(work: Callable[[], object], repeats: int = 5) -> float:
-    """The quickest of several runs, after one to warm up."""
-    work()
-    times = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    return min(times)
+class Row(NamedTuple):
+    work: str
+    ours: float
+    peer: str
+    theirs: float
+    unit: str = "µs"
+
+    def cells(self) -> list[str]:
+        ratio = self.theirs / self.ours
+        verdict = f"{ratio:.1f}× less" if ratio >= 1 else f"{1 / ratio:.1f}× more"
+        ours, theirs = (f"{float(f'{value:.3g}'):,g} {self.unit}" for value in (self.ours, self.theirs))
+        return [self.work, ours, self.peer, theirs, verdict]
+
+
+def best_of_turns(*works: Callable[[], object], count: int = 1, turns: int = 7) -> list[float]:
+    """Each work's least microseconds for one of its `count` items. They take turns, so noise meets all alike."""
+    best = [math.inf] * len(works)
+    for _ in range(turns):
+        for number, work in enumerate(works):
+            began = time.perf_counter()
+            work()
+            best[number] = min(best[number], (time.perf_counter() - began) / count * 1e6)
+    return best
 
 
 # A child's peak memory starts at its parent's, so a small process starts the one that is measured.
@@ -41,15 +56,15 @@ def process_cost(*arguments: object, repeats: int = 5) -> tuple[float, float]:
     return median(float(run[0]) for run in runs), median(float(run[1]) for run in runs)
 
 
-def played_requests(count: int) -> list[dict[str, Any]]:
+def played_requests(count: int, name: str = "pacman") -> list[dict[str, Any]]:
     """Bodies as the game posts them, from games that the model plays."""
     from oracle.arena import Arena, Sampling
     from oracle.contract import as_state
     from oracle.games import make_game
     from structured_policy import Policy
 
-    game, states, seed = make_game("pacman"), [], 2000
-    arena = Arena(game, Policy.from_pretrained("pacman"), sampling=Sampling(0.5))
+    game, states, seed = make_game(name), [], 2000
+    arena = Arena(game, Policy.from_pretrained(name), sampling=Sampling(0.5, most=count // 4))
     while len(states) < count:
         played = arena.play(seed := seed + 1)
         states += [
@@ -57,7 +72,7 @@ def played_requests(count: int) -> list[dict[str, Any]]:
         ]
     return [
         {
-            "model": "pacman",
+            "model": name,
             "state": state,
             "questions": {"move": {"type": "choice", "criteria": dict.fromkeys(state["options"])}},
         }

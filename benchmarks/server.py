@@ -1,4 +1,4 @@
-"""Times the decision server beside FastAPI with torch, on loopback: python benchmarks/server.py [SECONDS]"""
+"""Times the decision server beside FastAPI with torch, on loopback."""
 
 import asyncio
 import json
@@ -14,9 +14,7 @@ from itertools import cycle
 from pathlib import Path
 
 import numpy as np
-from measure import ROOT, played_requests
-
-from policy_lab.outputs import text_table
+from measure import ROOT, Row, played_requests
 
 CLIENTS = 64
 SERVERS = {
@@ -65,23 +63,15 @@ def megabytes(pid: int) -> float:
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
-def main(seconds: float) -> None:
+def compare() -> Iterator[Row]:
     head = b"POST /v1/systemone HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
     messages = [head % len(body) + body for body in (json.dumps(each).encode() for each in played_requests(2000))]
-    rows = []
-    for name, command in SERVERS.items():
+    measured = []
+    for command in SERVERS.values():
         with running(command) as (port, pid):
             times = asyncio.run(client(port, messages, 2))
-            asyncio.run(crowd(port, messages, 1))
-            before = megabytes(pid)
-            rate = asyncio.run(crowd(port, messages, seconds if name == "ours" else min(seconds, 5)))
-            rows.append([name, times[0], *np.percentile(times, [50, 99]).tolist(), rate, before, megabytes(pid)])
-    print(
-        text_table(
-            ("server", "first ms", "p50 ms", "p99 ms", f"a second, {CLIENTS} clients", "MB before", "MB after"), rows
-        )
-    )
-
-
-if __name__ == "__main__":
-    main(float(sys.argv[1]) if len(sys.argv) > 1 else 60)
+            rate = max(asyncio.run(crowd(port, messages, 3)) for _ in range(3))
+            measured.append([*(np.percentile(times, [50, 99]) * 1000).tolist(), 1e6 / rate, megabytes(pid)])
+    works = ("an answer, p50", "an answer, p99", f"time a request, {CLIENTS} clients", "memory after that")
+    for work, ours, theirs, unit in zip(works, *measured, ("µs", "µs", "µs", "MB"), strict=True):
+        yield Row(work, ours, list(SERVERS)[1], theirs, unit)

@@ -1,15 +1,13 @@
-"""Time and memory of training as a table grows: python benchmarks/tables.py [DECISIONS ...]"""
+"""Time and memory of training as a table grows."""
 
-import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from measure import process_cost
-
-from policy_lab.outputs import text_table
+from measure import Row, process_cost
 
 OPTIONS, FACTS = 4, 6
 
@@ -28,15 +26,12 @@ def write_table(path: Path, decisions: int) -> None:
     pyarrow.csv.write_csv(pa.table(columns), path)
 
 
-def main(sizes: list[int]) -> None:
-    rows = []
-    for size in sizes:
+def growth() -> Iterator[Row]:
+    costs = []
+    for size in (1_000_000, 100_000):
         with tempfile.TemporaryDirectory() as folder:
             write_table(table := Path(folder, "table.csv"), size)
             command = ("-m", "policy_lab", "train", "--data", table, "--out", Path(folder, "model"))
-            rows.append([f"{size:,}", *process_cost(*command, repeats=1)])
-    print(text_table(("decisions", "seconds", "peak MB"), rows))
-
-
-if __name__ == "__main__":
-    main(list(map(int, sys.argv[1:])) or [100_000, 1_000_000])
+            costs.append(process_cost(*command, repeats=1))
+    for measure, unit in enumerate(("s", "MB")):
+        yield Row("train on a CSV of a million decisions", costs[0][measure], "100,000", costs[1][measure], unit)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +13,26 @@ from policy_lab.network import OptionScorer
 from structured_policy import Policy
 
 torch.set_num_threads(1)
-POLICY = Policy.from_pretrained("pacman")
-NETWORK = OptionScorer.from_policy(POLICY).eval()
 
 
-@torch.inference_mode()
-def decide(request: Any) -> dict[str, Any]:
-    names, rows = POLICY.schema.read(request)
-    inputs = torch.from_numpy(POLICY.schema.scale(np.array(rows, float)))
-    odds = NETWORK(inputs, torch.ones(len(names), dtype=torch.bool)).softmax(-1).tolist()
-    return {"choice": names[odds.index(max(odds))], "probabilities": dict(zip(names, odds, strict=True))}
+def decider(policy: Policy) -> Callable[[Any], dict[str, Any]]:
+    network = OptionScorer.from_policy(policy).eval()
+
+    @torch.inference_mode()
+    def decide(request: Any) -> dict[str, Any]:
+        names, rows = policy.schema.read(request)
+        inputs = torch.from_numpy(policy.schema.scale(np.array(rows, float)))
+        odds = network(inputs, torch.ones(len(names), dtype=torch.bool)).softmax(-1).tolist()
+        return {"choice": names[odds.index(max(odds))], "probabilities": dict(zip(names, odds, strict=True))}
+
+    return decide
 
 
 def fastapi_app() -> Any:
     from fastapi import FastAPI, Request
     from fastapi.responses import JSONResponse
 
-    app = FastAPI()
+    app, decide = FastAPI(), decider(Policy.from_pretrained("pacman"))
 
     @app.post("/v1/systemone")
     async def systemone(request: Request) -> JSONResponse:
@@ -40,4 +44,4 @@ def fastapi_app() -> Any:
 
 
 if __name__ == "__main__":
-    print(json.dumps(decide(json.loads(Path(sys.argv[1]).read_bytes()))))
+    print(json.dumps(decider(Policy.from_pretrained("pacman"))(json.loads(Path(sys.argv[1]).read_bytes()))))

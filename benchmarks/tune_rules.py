@@ -15,8 +15,8 @@ from oracle.workers import Workers
 
 # The first guess and its spread, the generations, candidates in each, games for each, and games in the play-off.
 PLANS = {
-    "racing": ((1, 1, 0.3, 40, 1, 2, 2.5, 0.5, 1), (1, 1, 0.5, 25, 2, 4, 0.8, 0.5, 1.5), 40, 60, 60, 1500),
-    "flappy": ((3, 1, 50, 48, 20, 50), (4, 0.4, 25, 8, 25, 25), 10, 30, 3, 40),
+    "racing": ((0, 2, 2, 30, 8, 3, 3, 0.7, 1), (1, 1, 1, 20, 10, 4, 0.8, 0.4, 1.5), 35, 50, 50, 1000),
+    "flappy": ((1.5, 1, 20, 47, 8, 40), (0.7, 0.03, 25, 2, 10, 8), 10, 25, 6, 60),
 }
 FINALISTS = 6
 

@@ -13,7 +13,6 @@ from oracle.loop import NOTE, Log, play_on
 from oracle.players import Kind, Player
 from oracle.scorer import make_scorer
 from oracle.search import Search
-from oracle.variety import draw_settings
 from structured_policy import Policy
 
 _LOG_CAPACITY = 256
@@ -96,7 +95,7 @@ class Arena:
 
     def play(self, seed: int) -> Played:
         if self.game.variety:
-            variant = self.game.changed(**draw_settings(self.game.variety, seed))
+            variant = self.game.variant(seed)
             self.world, self.search = variant.new_world(), self.search._replace(twin=variant.new_world())
         self.world.start(seed)
         self.player.stream[0] = seed

@@ -16,7 +16,8 @@ _CONNECT_SECONDS, _FIRST_WORKER_SECONDS = 10, 60
 def _own_files(game: Game) -> set[Path]:
     """The single-file modules, not installed, that define a user's game or teacher."""
     parts = [game, getattr(game, "game", None), getattr(game, "function", None)]
-    names = {getattr(part, "__module__", None) or "__main__" for part in parts} - {"__main__"}
+    by_name = [part for part in parts if "<" not in getattr(part, "__qualname__", "")]  # a lambda travels whole
+    names = {getattr(part, "__module__", None) or "__main__" for part in by_name} - {"__main__"}
     files = {Path(file) for name in names if (file := getattr(sys.modules.get(name), "__file__", None))}
     installed = [sysconfig.get_path(kind) for kind in ("stdlib", "purelib")]
     alone = {file for file in files if not file.with_name("__init__.py").exists() and file.suffix == ".py"}
@@ -59,7 +60,10 @@ class Cluster:
 
     def executor(self, game: Game) -> Executor:
         for file in _own_files(game) - self._uploaded:
-            self._client.upload_file(str(file))
+            try:
+                self._client.upload_file(str(file))
+            except ImportError as error:
+                raise GameError(f"--scheduler: {file.name} needs more ({error}); install that on the cluster") from None
             self._uploaded.add(file)
         return self._client.get_executor(pure=False)
 

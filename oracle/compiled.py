@@ -88,20 +88,18 @@ def bound(function: Any, *example: Any) -> Any:
     return entry(function).compile(tuple(map(numba.typeof, example)))
 
 
-@cache
-def _implementations(name: str) -> dict[type, Any]:
+_METHODS: dict[str, dict[type, Any]] = {}
+
+
+def _overload(first: Any) -> dict[type, Any]:
     """numba keeps one overload for a method's name, so that one picks among all the games."""
     by_owner: dict[type, Any] = {}
 
-    @overload_method(BaseNamedTuple, name, jit_options={**_OPTIONS, "forceinline": True})
-    def select(self: Any, *arguments: Any) -> Any:
-        function = by_owner.get(self.instance_class)
+    def select(self: Any, *_: Any) -> Any:
+        return by_owner.get(self.instance_class)
 
-        def call(self: Any, *arguments: Any) -> Any:
-            return function(self, *arguments)  # type: ignore[misc]
-
-        return function and call
-
+    select.__signature__ = inspect.signature(first)  # type: ignore[attr-defined]
+    overload_method(BaseNamedTuple, first.__name__, jit_options=_OPTIONS, strict=False)(select)
     return by_owner
 
 
@@ -115,7 +113,9 @@ def method(owner: type) -> Callable[[Function], Function]:
         def call(self: Any, *arguments: Any) -> Any:
             return entry(function, owner)(self, *arguments)
 
-        _implementations(function.__name__)[owner] = function
+        if function.__name__ not in _METHODS:
+            _METHODS[function.__name__] = _overload(function)
+        _METHODS[function.__name__][owner] = function
         setattr(owner, function.__name__, call)
         return jitable(function)
 

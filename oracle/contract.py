@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oracle.film import Film
-from oracle.variety import SHARE, Variety
+from oracle.variety import SHARE, Variety, draw_settings
 from structured_policy import Fact, Input, PolicyError, Schema, fold, shown, suggest
 
 Array = NDArray[np.float64]
@@ -186,6 +186,10 @@ class Game(ABC):
         game = self.changed()
         game.variety = variety
         return game
+
+    def variant(self, seed: int) -> Self:
+        """The game that a seed plays."""
+        return self.changed(**draw_settings(self.variety, seed)) if self.variety else self
 
     def for_model(self, schema: Schema) -> "Game":
         """This game, set up to give the facts that a model reads."""

@@ -17,6 +17,9 @@ def fresh_copy(original: Copied, seed: int | None, constants: Iterable[Any] = ()
     """
     parts = {id(each): each for each in constants}
     shared = len(parts)
+    if seed is not None:  # copying this generator's 625 numbers would take longer than most games do
+        held = getattr(original, "__dict__", {}).values()
+        parts |= {id(each): random.Random(0) for each in held if type(each) is random.Random}
     twin = deepcopy(original, parts)
     if seed is not None:
         for part in list(parts.values())[shared:]:

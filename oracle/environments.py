@@ -63,8 +63,10 @@ class GameEnvironment(gymnasium.Env[Observation, Any]):
     ) -> tuple[Observation, dict[str, Any]]:
         """A seed starts the game that `evaluate` plays on that seed. With none, a training seed is drawn."""
         super().reset(seed=seed)
-        drawn = int(self.np_random.integers(TRAINING.start, TRAINING.stop))
-        self._world.start(drawn if seed is None else seed % TRAINING.stop)
+        seed = int(self.np_random.integers(TRAINING.start, TRAINING.stop)) if seed is None else seed % TRAINING.stop
+        if self.game.variety:
+            self._world = self.game.variant(seed).new_world()
+        self._world.start(seed)
         return self._observe()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:

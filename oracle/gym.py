@@ -175,7 +175,7 @@ class GymGame(EnvironmentGame):
         Setting("horizon", 30, "how many steps the search looks ahead", low=1, high=100_000),
         Setting("max_steps", 10_000, "the cap on a game's length", low=1, high=1e9),
     )
-    totals = ("reward",)
+    _spec: Any
 
     def __init__(self, identifier: str, like: "GymGame | None" = None, **settings: Any) -> None:
         """`like` is the same environment with other settings, which spares probing it again."""
@@ -195,10 +195,10 @@ class GymGame(EnvironmentGame):
                 raise GameError(f"{self.name} cannot be searched: {'; '.join(faults)}")
             space: Any = environment.action_space
             numbers = range(int(space.start), int(space.start + space.n))
-            self.actions: Mapping[str, int] = dict(sorted((str(number), number) for number in numbers))
+            self.actions = dict(sorted((str(number), number) for number in numbers))
             # The specification goes to the workers, where the environment may not be registered.
-            self._spec: Any = environment.spec
-            self.schema: Schema = _measured_schema(environment, self.actions)
+            self._spec = environment.spec
+            self.schema = _measured_schema(environment, self.actions)
 
     def changed(self, **settings: Any) -> Self:
         return type(self)(self.identifier, self, **{**self.settings, **settings})

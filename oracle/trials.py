@@ -1,5 +1,6 @@
 """The games that evolution plays: a model with noise added, and with the same noise taken away."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -22,11 +23,12 @@ def shape(noise: Matrix, factors: Mapping[str, Matrix]) -> Matrix:
 
 
 def try_pairs(
-    policy: Policy, factors: Mapping[str, Matrix], size: float, game: Game, seeds: Sequence[int]
+    policy: Policy, factors: Mapping[str, Matrix], size: float, power: float, game: Game, seeds: Sequence[int]
 ) -> tuple[Matrix, float]:
     """Each seed gives one noise, and one game played with it added and with it taken away.
 
-    Returns the sum of the white noises, each weighted by its difference in score, and the sum of those squared.
+    Returns the sum of the white noises, each weighted by its difference in score to the `power`,
+    and the sum of those weights squared.
     """
     arena = Arena(game, policy)
     weights = arena.player.scorer.weights
@@ -37,6 +39,7 @@ def try_pairs(
         for sign in (1, -1):
             weights[:] = centre + sign * change
             difference += sign * float(arena.play(seed).totals[0])
+        difference = math.copysign(abs(difference) ** power, difference)
         pull += difference * noise
         squares += difference**2
     return pull, squares

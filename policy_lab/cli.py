@@ -136,9 +136,7 @@ def _score(parser: Parser) -> None:
 
 def _evaluate(parser: Parser) -> None:
     _game(parser, cluster=True)
-    parser.add_argument(
-        "--player", required=True, help="a model, random, first, rule, oracle, URL or module:function"
-    )
+    parser.add_argument("--player", required=True, help="a model, random, first, rule, oracle, URL or module:function")
     parser.add_argument("--seeds", help="such as 100-109 (the default) or 1,5,9")
     parser.add_argument("--record", metavar="FILE", help="write each question and answer as JSON Lines")
     _flag(parser, "--force", "replace the recording")

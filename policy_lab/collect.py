@@ -102,9 +102,10 @@ class _Collection:
 
     def _gather(self, split: str, games: Games, wanted: int) -> None:
         """Keep the decisions not seen before, until there are enough."""
-        progress, kept, numbers, began = self.draft.splits[split], [], 0, time.monotonic()
+        progress, kept, numbers, began = self.draft.splits[split], [], 0, 0.0
         with closing(games), progress_bar(split, wanted, progress.decisions, "decision") as bar:
             for played, keys in games:
+                began = began or time.monotonic()  # not before the first game, which may have to be compiled
                 fresh = self._seen.new(keys)[: wanted - progress.decisions]
                 self._seen.add(keys[fresh])
                 kept.append(Played(played.totals, played.notes[fresh], played.facts[fresh], played.values[fresh]))

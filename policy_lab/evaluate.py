@@ -94,7 +94,7 @@ def evaluate(
     if isinstance(player, str) and fold(player) == "oracle":
         check_unless_built_in(game)
 
-    games = []
+    games: list[dict[str, Any]] = []
     with ExitStack() as stack:
         who: Contestant | ServedGame
         if is_url(player):

@@ -39,7 +39,7 @@ class EvolveStage:
             self._reshape_noise(policy, rng)
         seeds = training_seeds(rng, plan.pairs)
         tasks = [seeds[start : start + _PAIRS_PER_TASK] for start in range(0, len(seeds), _PAIRS_PER_TASK)]
-        trial = partial(try_pairs, policy, self._factors, plan.noise)
+        trial = partial(try_pairs, policy, self._factors, plan.noise, plan.power)
         pulls, squares = zip(*self.shop.workers.map(trial, self.shop.practice, tasks), strict=True)
         # Normalised, so that a step's size does not depend on the scale of the game's score.
         direction = shape(np.sum(pulls, axis=0), self._factors) / (sum(squares) ** 0.5 or 1.0)

@@ -1,18 +1,23 @@
 """Gradient descent on labelled decisions."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
+from torch.optim.adamw import adamw
 
+from policy_lab.cuda_graphs import Replayed
 from policy_lab.decisions import Decisions
 from policy_lab.network import OptionScorer
 from structured_policy import Policy, PolicyError, Schema, shown
 
 _MAX_ROWS_PER_DECISION = 32  # past this width, a batch holds fewer decisions
+_ROWS_PADDED_AT_ONCE = 1 << 14
+_ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "maximize": False}
 
 Batch = tuple[Tensor, Tensor, Tensor]  # inputs (batch, width, inputs); legal mask and targets (batch, width)
 
@@ -79,13 +84,22 @@ class Batches:
         return self._pad(torch.arange(len(self._counts), device=self._counts.device), max(int(self._counts.max()), 2))
 
     def shuffled(self, size: int, rng: np.random.Generator) -> Iterator[Batch]:
-        batches = []
+        streams, sizes = [], []
         for members, width in self._classes:
             most = max(min(size, size * _MAX_ROWS_PER_DECISION // width), 1)
-            order = torch.from_numpy(rng.permutation(members)).to(self._inputs.device)
-            batches += [(part, width) for part in order.tensor_split(-(-len(order) // most))]
-        for index in rng.permutation(len(batches)):
-            yield self._pad(*batches[index])
+            order = torch.from_numpy(rng.permutation(members)).to(self.device)
+            sizes.append(-(-len(order) // most))
+            streams.append(self._padded_parts(order.tensor_split(sizes[-1]), width))
+        for index in rng.permutation(np.repeat(np.arange(len(sizes)), sizes)).tolist():
+            yield next(streams[index])
+
+    def _padded_parts(self, parts: Sequence[Tensor], width: int) -> Iterator[Batch]:
+        """Padding takes ten small operations, so many batches share them."""
+        step = max(_ROWS_PADDED_AT_ONCE // (len(parts[0]) * width), 1)
+        for start in range(0, len(parts), step):
+            group = list(parts[start : start + step])
+            sizes = [len(part) for part in group]
+            yield from zip(*(each.split(sizes) for each in self._pad(torch.cat(group), width)), strict=True)
 
     def endless(self, size: int, rng: np.random.Generator) -> Iterator[Batch]:
         while True:
@@ -93,22 +107,44 @@ class Batches:
 
 
 class Fitter:
-    """A network with its optimiser."""
+    """A network with its optimiser, AdamW."""
 
     def __init__(self, policy: Policy, device: torch.device, weight_decay: float = 0.0) -> None:
         # At this size a second thread gains nothing, and one thread gives the same bits on any number of cores.
         torch.set_num_threads(1)
         self.schema, self.network = policy.schema, OptionScorer.from_policy(policy).to(device)
-        self.optimizer = torch.optim.AdamW(self.network.parameters(), weight_decay=weight_decay, fused=True)
+        self._parameters, self._weight_decay = list(self.network.parameters()), weight_decay
+        # The parameters are views of one vector, so the optimiser's step is one small kernel.
+        self.weights = parameters_to_vector(self._parameters).detach()
+        vector_to_parameters(self.weights, self._parameters)
+        self._moments = {name: torch.zeros_like(self.weights) for name in ("mean", "square")}
+        self._steps, self._learning_rate = torch.zeros((), device=device), torch.zeros((), device=device)
+        self._replayed = Replayed(self._step, device) if device.type == "cuda" else None
+
+    def _step(self, inputs: Tensor, legal: Tensor, targets: Tensor, regret: bool, size: int) -> None:
+        log_odds = self.network(inputs, legal).log_softmax(-1).where(legal, 0)
+        losses = log_odds.exp() * (targets + log_odds) if regret else -targets * log_odds
+        gradient = parameters_to_vector(torch.autograd.grad(losses.sum() / size, self._parameters))
+        adamw(
+            [self.weights],
+            [gradient],
+            [self._moments["mean"]],
+            [self._moments["square"]],
+            [],
+            [self._steps],
+            fused=True,
+            capturable=self._replayed is not None,
+            lr=self._learning_rate,
+            weight_decay=self._weight_decay,
+            **_ADAM,
+        )
 
     def descend(self, batch: Batch, regret: bool, size: int, learning_rate: float) -> None:
-        inputs, legal, targets = batch
-        log_odds = self.network(inputs, legal).log_softmax(-1).masked_fill(~legal, 0)
-        losses = log_odds.exp() * (targets + log_odds) if regret else -targets * log_odds
-        self.optimizer.param_groups[0]["lr"] = learning_rate
-        self.optimizer.zero_grad()
-        (losses.sum() / size).backward()
-        self.optimizer.step()
+        self._learning_rate.fill_(learning_rate)
+        if self._replayed:
+            self._replayed(batch, regret, size)
+        else:
+            self._step(*batch, regret, size)
 
     def epoch(self, batches: Batches, size: int, learning_rate: float, rng: np.random.Generator) -> None:
         for batch in batches.shuffled(size, rng):
@@ -117,17 +153,12 @@ class Fitter:
     def policy(self) -> Policy:
         return self.network.to_policy(self.schema)
 
+    def _tensors(self) -> dict[str, Tensor]:
+        return {"weights": self.weights, "steps": self._steps, **self._moments}
+
     def state(self) -> dict[str, Any]:
-        """The weights and the optimiser's moments, as NumPy arrays."""
-        moments = self.optimizer.state_dict()["state"]
-        tensors = {f"adam.{index}.{name}": value for index, each in moments.items() for name, value in each.items()}
-        return {name: tensor.cpu().numpy() for name, tensor in (self.network.state_dict() | tensors).items()}
+        return {name: tensor.cpu().numpy() for name, tensor in self._tensors().items()}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        self.network.load_state_dict({name: torch.tensor(state[name]) for name in self.network.state_dict()})
-        moments: dict[int, dict[str, Tensor]] = {}
-        for key, array in state.items():
-            if key.startswith("adam."):
-                _, index, name = key.split(".")
-                moments.setdefault(int(index), {})[name] = torch.tensor(array)
-        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
+        for name, tensor in self._tensors().items():
+            tensor.copy_(torch.tensor(state[name]).view_as(tensor))

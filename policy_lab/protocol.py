@@ -84,7 +84,8 @@ def _answer(policy: Policy, request: Mapping[str, Any], name: str, asked: Any) -
     kind = field(as_object(asked, f"questions.{name}"), "type")
     if kind is not None and not (isinstance(kind, str) and fold(kind) == "choice"):
         raise RequestError(f"questions.{name}: the type {shown(kind)} is not supported; this model answers 'choice'")
-    choice, probabilities = policy.answer([policy.schema.read(request, name)])[0]
-    if spelling := criteria(request, name):  # a client looks its own spelling up in the reply
+    plain = policy.schema.read_plain(request)
+    choice, probabilities = policy.answer([plain or policy.schema.read_any(request, name)])[0]
+    if not plain and (spelling := criteria(request, name)):  # a client looks its own spelling up in the reply
         choice, probabilities = spelling[fold(choice)], {spelling[fold(key)]: p for key, p in probabilities.items()}
     return {"type": "choice", "choice": choice, "probabilities": probabilities, "confidence": confidence(probabilities)}

@@ -76,6 +76,7 @@ class Evolve:
     damping: float = 0.1  # less explores rare situations more
     learning_rate: float = 0.015
     momentum: float = 0.8
+    power: float = 1.0  # of a pair's difference in score; less keeps rare disasters from drowning small gains
     variety: Variety = ()
 
 
@@ -116,9 +117,7 @@ def _checked(name: str, annotation: Any, value: Any) -> Any:
         good, expected = value in _WORDS[name], " or ".join(_WORDS[name])
     elif name == "variety":
         good = isinstance(value, list) and all(map(_is_variant, value))
-        expected = (
-            "a list of tables of settings, each a value, [low, high] or words, with an optional share over 0"
-        )
+        expected = "a list of tables of settings, each a value, [low, high] or words, with an optional share over 0"
     elif name == "settings":
         good, expected = isinstance(value, dict), "a table"
     elif name == "description":

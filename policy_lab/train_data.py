@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.utils import vector_to_parameters
 
 from policy_lab.cards import FACT_HEADER, fact_rows, model_card
 from policy_lab.dataset import DataSet
@@ -68,13 +69,13 @@ def _fit(
     fitter = Fitter(start, batches.device, plan.weight_decay)
     stream = batches.endless(plan.batch, np.random.default_rng(seed))
     average = OptionScorer.from_policy(start).to(batches.device).requires_grad_(False)
-    averaged, live = ([each.detach() for each in net.parameters()] for net in (average, fitter.network))
+    vector_to_parameters(averaged := fitter.weights.clone(), average.parameters())
     best, best_check, least = start, 0, cross_entropy(held, held.scores(start)) if held else math.inf
     with progress_bar("fit", checks, unit="check") as bar:
         for check in range(1, checks + 1):
             for step in range((check - 1) * plan.check_steps, check * plan.check_steps):
                 fitter.descend(next(stream), False, plan.batch, plan.learning_rate)
-                torch._foreach_lerp_(averaged, live, 1 / min(step / 4 + 1, plan.average_steps))
+                averaged.lerp_(fitter.weights, 1 / min(step / 4 + 1, plan.average_steps))
             bar.update()
             policy = average.to_policy(start.schema)
             loss = cross_entropy(held, held.scores(policy)) if held else -check

@@ -278,8 +278,8 @@ def train_for_game(
             data = DataSet.open(folder / "dataset")
         else:
             say("Collecting the labelled data.")
-            options = {"recipe": plan, "teacher": teacher, "force": True, "resume": resume, "workers": workers}
-            data = collect(game, folder / "dataset", **options, **overrides)
+            how: dict[str, Any] = {"teacher": teacher, "force": True, "resume": resume, "workers": workers}
+            data = collect(game, folder / "dataset", recipe=plan, **how, **overrides)
     if data is not None and progress.run.setdefault("data", data.hashes) != data.hashes:
         raise PolicyError(f"{folder} was started with other data; pass the same --data to resume")
     progress.seconds += time.monotonic() - began

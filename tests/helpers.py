@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -57,6 +58,12 @@ def write_lines(path, values):
 
 def read_lines(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def save_examples(page, folder):
+    """A block of Python that starts with a file's name is that file."""
+    for name, code in re.findall(r"(?s)```python\n# (\w+\.py)\n(.*?)```", page.read_text()):
+        (folder / name).write_text(code)
 
 
 def random_policy(schema, seed=0):

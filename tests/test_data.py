@@ -41,7 +41,7 @@ def test_the_datasets_library_opens_it(small_data, tmp_path):
 
 
 def test_changed_or_truncated_data_is_refused(small_data, tmp_path, cli):
-    path = shutil.copytree(small_data.folder, tmp_path / "copy") / "data/test.parquet"
+    path = shutil.copytree(small_data.folder, tmp_path / "copy") / "data/test-000000.parquet"
     pq.write_table(pq.read_table(path).slice(1), path)
     assert "differs from the hash" in cli("score", "--data", tmp_path / "copy").refusal()
     path.write_bytes(path.read_bytes()[:-20])

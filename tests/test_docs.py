@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, save_examples
 
 PAGES = [ROOT / "README.md", ROOT / "data_card.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These install, test, wait for ever or need the hub; other tests cover what they do.
@@ -29,6 +29,7 @@ def test_examples_run(tmp_path):
     shutil.copytree(ROOT / "docs", tmp_path / "docs")
     for name in ("example.json", "predict_tiny.py"):
         shutil.copy(ROOT / name, tmp_path)
+    save_examples(ROOT / "docs/your-game.md", tmp_path)
     prelude = f'set -e; python() {{ "{sys.executable}" "$@"; }}; structured-policy() {{ python -m policy_lab "$@"; }}\n'
     blocks = [each for page in PAGES for each in re.findall(r"(?s)```(sh|python)\n(.*?)```", page.read_text())]
     runnable = [(language, code) for language, code in blocks if not NOT_RUN.search(code)]

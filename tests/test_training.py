@@ -110,7 +110,7 @@ def test_an_interrupted_run_resumes_to_the_same_bits(recipe, unbroken, tmp_path,
         patch.setattr(stage, "step", step)
         train(tmp_path, game="pacman", recipe=recipe, device="cpu")
     assert Policy.from_pretrained(tmp_path).decide(example()).choice
-    with pytest.raises(PolicyError, match="another recipe, seed or settings"):
+    with pytest.raises(PolicyError, match="another recipe, seed, teacher or settings"):
         train(tmp_path, game="pacman", recipe=recipe, resume=True, seed=5)
     assert same_run(train(tmp_path, game="pacman", recipe=recipe, resume=True, workers=3, device="cpu"), unbroken)
 

@@ -60,7 +60,7 @@ class Flappy(EnvironmentGame):
     horizon = 45
     failure_cost = 1.0
     max_decisions = math.inf
-    tuning = Tuning(3.0, 1.0, 50.0, 48.0, 20.0, 50.0)  # from benchmarks/tune_rules.py
+    tuning = Tuning(0.43, 1.04, -38.84, 44.89, 5.6, 39.85)  # from benchmarks/tune_rules.py
 
     def make_environment(self) -> Any:
         cap, gap = self.settings["max_pipes"], self.settings["gap"]

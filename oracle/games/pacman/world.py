@@ -97,7 +97,10 @@ def rule(world: Any, facts: Any, count: int) -> int:
 @method(PacmanWorld)
 def branch(world: Any, twin: Any, stream: int, horizon: int, by_rule: bool) -> None:
     twin.state[0] = world.state[0]
-    state = twin.state[0]
+    state, scratch = twin.state[0], twin.scratch[0]
+    scratch.length = world.scratch[0].length
+    for step in range(scratch.length):
+        scratch.path[step] = world.scratch[0].path[step]
     state.rng ^= (_BRANCH_MASK * (2 * stream + 1)) & streams.MASK
     state.branched_at, state.timing.last_tick = state.ticks, state.ticks + horizon
     if by_rule:

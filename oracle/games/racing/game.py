@@ -48,9 +48,9 @@ class Racing(Game):
         ],
     )
     totals = TOTALS
-    horizon = 3 * STEPS_PER_SECOND
-    failure_cost = 3.0
-    tuning = Tuning(-0.43, 2.42, 1.81, 28.44, 1.81, -4.03, 5.02, 0.82, 0.25)  # from benchmarks/tune_rules.py
+    horizon = 5 * STEPS_PER_SECOND
+    failure_cost = 8.0
+    tuning = Tuning(-0.15, 2.5, 3.52, 23.52, 12.28, 1.2, 4.06, 1.57, 0.72)  # from benchmarks/tune_rules.py
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)

@@ -1,4 +1,7 @@
-"""The car behind the game contract. Lengths are in metres; angles grow clockwise, so to the car's right."""
+"""A kart, with much grip and weak brakes, behind the game contract.
+
+Lengths are in metres. Angles grow clockwise, so to the car's right.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -17,11 +20,12 @@ RAY_METRES = 100.0
 PEDALS, STEERS = ("brake", "coast", "throttle"), ("left", "right", "straight")
 OPTION_NAMES = tuple(f"{pedal}_{steer}" for pedal in PEDALS for steer in STEERS)
 
-_ACCELERATION = (-16.0, -1.0, 8.0)  # by pedal
+_ACCELERATION = (-7.0, -1.0, 7.0)  # by pedal
 _TURN = (-1.0, 1.0, 0.0)  # by steer
 _BRAKE, _COAST, _THROTTLE = range(3)
 _LEFT, _RIGHT, _STRAIGHT = range(3)
-_GRIP = 16.0  # the greatest sideways acceleration
+_GRIP = 24.0  # the greatest acceleration that the tyres give, shared between the pedal and the turn
+_SCRUB = 0.15  # the share of a turn's acceleration that drags on the car
 _TIGHTEST_RADIUS = 5.0
 _SUBSTEPS = 5  # so that the car moves less than its radius between two looks at the walls
 _RAYS = tuple(map(math.radians, RAY_DEGREES))
@@ -114,9 +118,12 @@ def ask(world: Any, facts: Any) -> int:
 @jitable
 def _roll(world: Any, pedal: int, steer: int, seconds: float) -> None:
     car, course = world.car[0], world.course[0]
-    car.speed = min(max(car.speed + _ACCELERATION[pedal] * seconds, 0.0), TOP_SPEED)
+    along, across = _ACCELERATION[pedal], _TURN[steer] * min(car.speed**2 / _TIGHTEST_RADIUS, _GRIP)
+    granted = min(_GRIP / math.sqrt(along**2 + across**2), 1.0)
+    if car.speed > 0:
+        car.heading += granted * across / car.speed * seconds
+    car.speed = min(max(car.speed + granted * (along - _SCRUB * abs(across)) * seconds, 0.0), TOP_SPEED)
     metres = car.speed * seconds
-    car.heading += _TURN[steer] * metres / max(_TIGHTEST_RADIUS, car.speed**2 / _GRIP)
     car.x, car.y = car.x + metres * math.cos(car.heading), car.y + metres * math.sin(car.heading)
     car.seconds += seconds
     if _at(world, world.clearance, car.x, car.y) < course.radius:

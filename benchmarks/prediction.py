@@ -1,0 +1,123 @@
+"""Prediction, from a cold start to a million decisions."""
+
+import json
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+import torch
+import torch_peer
+from measure import Row, best_of_turns, played_requests, process_cost
+
+from oracle import CompiledPolicy
+from policy_lab.export import export
+from policy_lab.network import PolicyModule, fresh_policy
+from structured_policy import Fact, Input, Policy, Schema, bundled_models
+
+_CHUNK_ROWS = (2048, 8192, 32_768)  # the peers get whichever suits them best
+
+
+def _cases() -> Iterator[tuple[str, Policy, list[Any]]]:
+    """Each game's model on its own play, and a model of eight numbers on made-up menus."""
+    for name in sorted(bundled_models().keys() - {"pacman-board"}):
+        yield name, Policy.from_pretrained(name), played_requests(1000, name)
+    facts, rng = [f"fact{number}" for number in range(8)], np.random.default_rng(0)
+    policy = fresh_policy(Schema(map(Fact, facts), [Input(name, name, -3, 3) for name in facts]), 0)
+    for count in (2, 1000):
+        drawn = rng.normal(size=(4000 // count + 4, count, len(facts))).round(2).tolist()
+        menus = [{f"item{n}": dict(zip(facts, row, strict=True)) for n, row in enumerate(rows)} for rows in drawn]
+        yield f"{count:,} options", policy, [{"state": {"options": menu}} for menu in menus]
+
+
+def _session(policy: Policy) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    with tempfile.TemporaryDirectory() as folder:
+        return onnxruntime.InferenceSession(export(Path(folder, "model.onnx"), model=policy), options)
+
+
+def _onnx_decide(policy: Policy, session: Any, request: Any) -> dict[str, Any]:
+    names, rows = policy.schema.read(request)
+    feed = {"facts": np.array([rows], np.float32), "legal": np.ones((1, len(rows)), bool)}
+    odds = session.run(None, feed)[0][0].tolist()
+    return {"choice": names[odds.index(max(odds))], "probabilities": dict(zip(names, odds, strict=True))}
+
+
+def _each(function: Callable[[Any], object], items: list[Any]) -> Callable[[], object]:
+    return lambda: deque(map(function, items), maxlen=0)
+
+
+def cold_start() -> Iterator[Row]:
+    ours = process_cost("predict_tiny.py", "--request", "example.json", repeats=9)
+    peer = process_cost("benchmarks/torch_peer.py", "example.json")
+    yield Row("predict_tiny.py, cold", ours[0], "the same on torch", peer[0], "s")
+    yield Row("its peak memory", ours[1], "the same on torch", peer[1], "MB")
+    bare = process_cost("-c", "import numpy")[0]
+    for command in ("--help", "train --help", "evaluate --game pacman --player pacman"):
+        yield Row(command, process_cost("-m", "policy_lab", *command.split())[0], "importing NumPy", bare, "s")
+
+
+def deciding() -> Iterator[Row]:
+    for name, policy, requests in _cases():
+        compiled, by_onnx = (
+            CompiledPolicy(policy.schema, policy.weights),
+            partial(_onnx_decide, policy, _session(policy)),
+        )
+        deciders = (policy.decide, torch_peer.decider(policy), compiled.decide, by_onnx)
+        times = best_of_turns(*(_each(decide, requests) for decide in deciders), count=len(requests))
+        yield Row(f"decide, {name}", times[0], "torch", times[1])
+        yield Row(f"compiled decide, {name}", times[2], "ONNX Runtime", times[3])
+
+
+def _in_chunks(run: Callable[[Any, Any], Any], facts: Any, legal: Any, rows: int) -> Any:
+    step = max(rows // legal.shape[1], 1)
+    return np.concatenate([run(facts[at : at + step], legal[at : at + step]) for at in range(0, len(legal), step)])
+
+
+def _array_rows(name: str, policy: Policy, requests: list[Any], sizes: tuple[int, ...]) -> Iterator[Row]:
+    questions, module, session = list(map(policy.schema.read, requests)), PolicyModule(policy).eval(), _session(policy)
+    counts = np.array([len(question.names) for question in questions])
+    legal = np.arange(counts.max()) < counts[:, None]
+    facts = np.zeros((*legal.shape, len(policy.schema.facts)), np.float32)
+    facts[legal] = [row for question in questions for row in question.rows]
+    compiled = CompiledPolicy(policy.schema, policy.weights)
+    peers = (
+        torch.inference_mode()(lambda facts, legal: module(torch.from_numpy(facts), torch.from_numpy(legal)).numpy()),
+        lambda facts, legal: session.run(None, {"facts": facts, "legal": legal})[0],
+    )
+    for size in sizes:
+        batch = facts[np.arange(size) % len(facts)], legal[np.arange(size) % len(facts)]
+        works = [partial(each.probabilities, *batch) for each in (compiled, policy)]
+        works += [partial(_in_chunks, run, *batch, rows) for run in peers for rows in _CHUNK_ROWS]
+        times = best_of_turns(*works, count=size, turns=1 if size > 100_000 else 7)
+        by_torch, by_onnx = np.reshape(times[2:], (2, -1)).min(1).tolist()
+        yield Row(f"{size:,} of {name}, compiled", times[0], "torch", by_torch)
+        yield Row("", times[0], "ONNX Runtime", by_onnx)
+        yield Row(f"{size:,} of {name}, NumPy only", times[1], "torch", by_torch)
+
+
+def arrays() -> Iterator[Row]:
+    for name, policy, requests in _cases():
+        yield from _array_rows(name, policy, requests, (1, 1000, 1_000_000) if name == "pacman" else (1000,))
+
+
+def streams() -> Iterator[Row]:
+    for name, policy, requests in _cases():
+        lines = list(map(json.dumps, requests))
+        times = best_of_turns(partial(policy.decide_many, requests), _each(json.loads, lines), count=len(lines))
+        yield Row(f"decide_many, {name}", times[0], "json.loads alone", times[1])
+    lines = [json.dumps(request) + "\n" for request in played_requests(20_000)]
+    parsing = "import json, sys\nfor line in open(sys.argv[1]): json.loads(line)"
+    with tempfile.TemporaryDirectory() as folder:
+        for count in (100_000, 1_000_000):
+            with (path := Path(folder, "requests.jsonl")).open("w") as file:
+                file.writelines(islice(cycle(lines), count))
+            seconds, memory = process_cost("predict_tiny.py", "--request", path, repeats=1)
+            peer = process_cost("-c", parsing, path, repeats=1)[0]
+            yield Row(f"{count:,} JSON lines, in {memory:.0f} MB", seconds, "json.loads alone", peer, "s")
