@@ -38,7 +38,7 @@ CANDIDATES: dict[str, list[dict[str, Any]]] = {
         {"crash": 5, "n_steps": 256, "batch_size": 512, "n_epochs": 4, "learning_rate": 3e-3, "gamma": 0.98},
     ],
 }
-CHOSEN = {"flappy": {"DQN": 2, "PPO": 2}, "racing": {"DQN": 2, "PPO": 2}}  # by --tune, on validation seeds
+CHOSEN = {"flappy": {"DQN": 1, "PPO": 2}, "racing": {"DQN": 2, "PPO": 1}}  # by --tune, on validation seeds
 
 
 def practice(name: str, crash: float) -> gymnasium.Env:

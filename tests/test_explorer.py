@@ -137,3 +137,15 @@ def test_a_game_without_a_drawing_and_a_table_get_the_panels(opened, tmp_path):
     page.click("#next")
     assert shown(page) == pytest.approx(policy.decide(request).probabilities, abs=1e-5)
     assert "decision 2 of 2" in page.text_content(".counters") and not page.locator("img").count()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("game", "settings"), [("flappy", {"max_pipes": 3}), ("racing", {}), ("tetris", {})])
+def test_every_game_is_drawn(opened, tmp_path, game, settings):
+    options = {"game": game, "seeds": "100", "score_seeds": "100-101", "workers": 1, **settings}
+    page = opened(explore([game], tmp_path / "a.html", **options))
+    before = page.locator("canvas").first.screenshot()
+    for _ in range(30):
+        page.keyboard.press("ArrowRight")
+    assert page.locator("canvas").first.screenshot() != before
+    assert Image.open(explore([game, "rule"], tmp_path / "a.gif", clip="0-1", **options)).n_frames > 2

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from oracle.games import REGISTRY, make_game
 from policy_lab.evaluate import evaluate
 from structured_policy import Policy
 
@@ -13,7 +14,7 @@ def pellets(player, **settings):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "floor"), [("pacman", 900), ("pacman-board", 1400)])
+@pytest.mark.parametrize(("name", "floor"), [("pacman", 900), ("pacman-board", 1500)])
 def test_the_score_is_the_one_shipped(name, floor):
     shipped, played = json.loads(Policy.from_pretrained(name).companions["scores.json"]), pellets(name)
     # Another processor may round a near tie the other way, and a game then takes another course.
@@ -30,3 +31,33 @@ def test_pacman_beats_the_best_published_model_on_other_clocks(settings):
 @pytest.mark.parametrize("maze", ["arches", "ladders", "rings"])
 def test_both_models_double_greedy_on_mazes_they_never_saw(maze):
     assert min(pellets("pacman", maze=maze), pellets("pacman-board", maze=maze)) >= 2 * pellets("greedy", maze=maze)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("settings", [{"latency_ms": 10}, {"random_opening": 3}])
+def test_pacman_does_not_rest_on_one_opening(settings):
+    assert pellets("pacman", **settings) > 950
+
+
+@pytest.mark.slow
+def test_flappy_reaches_the_cap():
+    assert evaluate("flappy", "flappy", "100-199")["mean"]["pipes"] >= 199
+
+
+@pytest.mark.parametrize("track", ["harbour", "summit"])
+def test_racing_finishes_ahead_of_its_rule(track):
+    ours, rule = (evaluate("racing", player, "100-131", track=track)["mean"] for player in ("racing", "rule"))
+    assert ours["finished"] == 1 and ours["lap_seconds"] < rule["lap_seconds"]
+
+
+@pytest.mark.slow
+def test_tetris_doubles_dellacherie():
+    ours, rule = (evaluate("tetris", player, "100-299")["mean"]["lines"] for player in ("tetris", "rule"))
+    assert ours > 2 * rule
+
+
+@pytest.mark.parametrize("name", REGISTRY)
+def test_a_released_model_answers_its_example(name):
+    policy = Policy.from_pretrained(name)
+    assert policy.schema.to_json() == make_game(name).schema.to_json()
+    assert sum(policy.decide(json.loads(policy.companions["example.json"])).probabilities.values()) == pytest.approx(1)

@@ -11,6 +11,9 @@ from oracle.arena import Arena, Sampling, Teacher
 from oracle.variety import draw_settings
 from policy_lab.evaluate import evaluate
 from policy_lab.evolve import EvolveStage
+from policy_lab.fit import Batches, Fitter, Objective
+from policy_lab.metrics import cross_entropy
+from policy_lab.network import fresh_policy
 from policy_lab.recipes import DataRecipe, Evolve, Imitate, Recipe, Rounds
 from policy_lab.stages import RoundsStage
 from policy_lab.train import train
@@ -164,6 +167,18 @@ def test_a_bad_recipe_is_refused_before_any_work(cli, tmp_path, text, message):
 def test_a_model_trained_on_cuda_plays_anywhere(tmp_path):
     train(tmp_path, game=Doors(), recipe=Recipe(DataRecipe(1500, 100), (Imitate(batch=64),)), device="cuda", workers=1)
     assert coins(tmp_path) > 7.5
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+def test_cuda_graphs_fit_as_the_cpu_does(small_data):
+    data, losses = small_data.split("train"), []
+    for device in map(torch.device, ("cpu", "cuda")):
+        fitter, rng = Fitter(fresh_policy(small_data.schema, 0), device), np.random.default_rng(0)
+        batches = Batches(data, small_data.schema, Objective(), device)
+        for epoch in range(10):
+            fitter.epoch(batches, 128, 0.002 * (1 - epoch / 10), rng)
+        losses.append(cross_entropy(data, data.scores(fitter.policy())))
+    assert losses[1] == pytest.approx(losses[0], abs=0.005)
 
 
 @pytest.mark.slow
