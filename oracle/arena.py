@@ -1,6 +1,8 @@
 """Plays whole games: owns the storage that the play loop works in."""
 
 import math
+import threading
+from concurrent.futures import CancelledError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +22,13 @@ _STEPS_BETWEEN_SIGNALS = 20_000  # compiled code cannot see Ctrl-C
 _LOG_PURPOSE, _ROLLOUT_PURPOSE = 1, 2
 
 Contestant = str | Policy
+
+_thread = threading.local()
+
+
+def give_up_when(unwanted: threading.Event) -> None:
+    """This thread's games stop once the event is set. Python would otherwise wait for them before it exits."""
+    _thread.unwanted = unwanted
 
 
 class Teacher(NamedTuple):
@@ -104,6 +113,8 @@ class Arena:
         parts: list[list[Any]] = []
         total = 0
         while not parts or not (self.world.ended() or total >= self._most):
+            if hasattr(_thread, "unwanted") and _thread.unwanted.is_set():
+                raise CancelledError
             kept = self._play_on(self.world, self.player, self.search, self.facts, self.log, _STEPS_BETWEEN_SIGNALS)
             total += kept
             parts.append([array[:kept].copy() for array in (self.log.notes, self.log.facts, self.log.values)])

@@ -119,14 +119,16 @@ class _Branches:
                 "two copies from one seed differ: a copy shares state with the game, or its draws are not seeded"
             )
         others = [self._other_future(number, len(truth), stream) == truth for stream in (1, 2)]
-        if all(others) or not any(others):
-            self.foresaw["certain" if all(others) else "random"].append(future == truth)
+        if not any(others):
+            self.foresaw["random"].append(future == truth)
+        elif all(others) and self._future(number, len(truth), 1) == future:  # a copy may redraw what is hidden
+            self.foresaw["certain"].append(future == truth)
 
     def _other_future(self, number: int, count: int, stream: int) -> Trace:
         """With other random draws. A plain game's own `copy` is what is being checked, so it is not used."""
         self.world.branch(self.twin, stream, _FAR, False)
         if isinstance(self.world, PlainWorld) and isinstance(self.twin, PlainWorld):
-            with suppress(TypeError):  # it holds something that only its own `copy` can copy
+            with suppress(Exception):  # it holds something that only its own `copy` can copy
                 self.twin.game = fresh_copy(self.world.game, self.world.copy_seed(stream), [self.game.schema])
         return _trace(self.game, self.twin, number, count)
 

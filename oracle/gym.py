@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections.abc import Mapping
+from contextlib import closing
 from copy import copy
 from typing import Any, Self
 
@@ -175,33 +176,30 @@ class GymGame(EnvironmentGame):
         Setting("horizon", 30, "how many steps the search looks ahead", low=1, high=100_000),
         Setting("max_steps", 10_000, "the cap on a game's length", low=1, high=1e9),
     )
-    _spec: Any
 
-    def __init__(self, identifier: str, like: "GymGame | None" = None, **settings: Any) -> None:
-        """`like` is the same environment with other settings, which spares probing it again."""
-        self.identifier, self.name = identifier, f"gym:{identifier}"
+    def __init__(self, identifier: str, probed: Mapping[str, Any] | None = None, **settings: Any) -> None:
+        """`probed` is what earlier probes found, by their `env` setting."""
+        self.name = f"gym:{identifier}"
         super().__init__(**settings)
         self.horizon, self.max_decisions = self.settings["horizon"], self.settings["max_steps"]
-        if like is not None and like.settings["env"] == self.settings["env"]:
-            self._spec, self.actions, self.schema = like._spec, like.actions, like.schema
-            return
+        env, known = self.settings["env"], probed or {}
+        self._spec, self.actions, self.schema = found = known.get(env) or self._probe(identifier)
+        self._arguments = (identifier, {env: found}), {}
+
+    def _probe(self, identifier: str) -> tuple[Any, dict[str, int], Schema]:
         try:
             environment = gymnasium.make(identifier, disable_env_checker=True, **_keywords(self.settings["env"]))
         except (gymnasium.error.Error, ImportError, TypeError, KeyError, AssertionError) as error:
             hint = " If a package registers it, write gym:PACKAGE:ID." * isinstance(error, gymnasium.error.NameNotFound)
             raise GameError(f"{self.name} cannot be made: {error}{hint}") from None
-        with environment:
+        with closing(environment):
             if faults := _space_faults(environment) + _copy_faults(environment):
                 raise GameError(f"{self.name} cannot be searched: {'; '.join(faults)}")
             space: Any = environment.action_space
             numbers = range(int(space.start), int(space.start + space.n))
-            self.actions = dict(sorted((str(number), number) for number in numbers))
+            actions = dict(sorted((str(number), number) for number in numbers))
             # The specification goes to the workers, where the environment may not be registered.
-            self._spec = environment.spec
-            self.schema = _measured_schema(environment, self.actions)
-
-    def changed(self, **settings: Any) -> Self:
-        return type(self)(self.identifier, self, **{**self.settings, **settings})
+            return environment.spec, actions, _measured_schema(environment, actions)
 
     def make_environment(self) -> Any:
         environment = gymnasium.make(self._spec)

@@ -19,6 +19,18 @@ class PlainGame(Game):
     horizon = 20  # in decisions
     max_decisions: float = 10_000  # a game ends here at the latest, since a good player may never lose
 
+    _arguments: tuple[tuple[Any, ...], dict[str, Any]]
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        """Each game that is played is made anew, so what the constructor was given is kept."""
+        game = super().__new__(cls)
+        game._arguments = arguments, keywords
+        return game
+
+    def changed(self, **settings: Any) -> Self:
+        arguments, keywords = self._arguments
+        return type(self)(*arguments, **{**keywords, **self.settings, **settings})
+
     def __init_subclass__(cls) -> None:
         if not hasattr(cls, "name"):
             cls.name = cls.__name__.lower()
@@ -38,7 +50,10 @@ class PlainGame(Game):
 
     def copy(self, seed: int) -> Self:
         """An independent copy whose random draws come from `seed`. One written by hand is usually quicker."""
-        return fresh_copy(self, seed, (self.schema, self.settings))
+        try:
+            return fresh_copy(self, seed, (self.schema, self.settings, self._arguments))
+        except TypeError as error:
+            raise GameError(f"{self.name}: a deep copy of it fails ({error}); write its copy(seed)") from None
 
     def report(self) -> Mapping[str, float | None]:
         """The totals so far. "reward", the sum of the rewards, is kept for you."""

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -11,7 +12,7 @@ from itertools import islice
 from pickle import PicklingError
 from typing import Self, TypeVar
 
-from oracle.arena import Arena, Contestant, Played, Sampling, Teacher
+from oracle.arena import Arena, Contestant, Played, Sampling, Teacher, give_up_when
 from oracle.contract import Game, GameError
 
 Task = TypeVar("Task")
@@ -40,7 +41,8 @@ class Workers:
             self._cluster = Cluster(scheduler)
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self._count = count if self._cluster else count or cores or 1
-        self._threads = ThreadPoolExecutor(self._count)
+        self._closed = threading.Event()
+        self._threads = ThreadPoolExecutor(self._count, initializer=give_up_when, initargs=(self._closed,))
 
     @classmethod
     def of(cls, workers: "int | Workers | None", scheduler: str | None = None) -> "AbstractContextManager[Workers]":
@@ -51,6 +53,7 @@ class Workers:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._closed.set()
         self._threads.shutdown(wait=False, cancel_futures=True)
         if self._cluster:
             self._cluster.close()

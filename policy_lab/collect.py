@@ -191,6 +191,7 @@ def collect(
         "game": game.name,
         "settings": game.settings,
         "teacher": "server" if served else "function" if function else "search",
+        "teacher_name": getattr(function, "__qualname__", None),
         "recipe": asdict(plan),
         "schema": game.schema.to_json(),
     }

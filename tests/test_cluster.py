@@ -17,6 +17,8 @@ from policy_lab.evaluate import evaluate
 from policy_lab.recipes import DataRecipe, Evolve, Imitate, Recipe, Rounds
 from policy_lab.train import train
 
+pytestmark = pytest.mark.slow
+
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
 

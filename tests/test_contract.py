@@ -100,7 +100,36 @@ def test_a_copy_that_loses_hidden_state_is_found():
         check_game(Counter)
 
 
-@pytest.mark.parametrize("game", [*REGISTRY, Walk, Doors])
+class Deck(Walk):
+    """Its future is drawn in advance, so its copy shuffles it again."""
+
+    def start(self, seed):
+        super().start(seed)
+        self.deck = [self.random.random() for _ in range(30)]
+
+    def play(self, option):
+        self.coin = self.deck.pop()
+        return self.coin, not self.deck
+
+    def copy(self, seed):
+        twin = super().copy(seed)
+        twin.random.shuffle(twin.deck)
+        return twin
+
+
+def test_a_constructors_own_arguments_reach_every_game():
+    class Paid(Walk):
+        def __init__(self, wage, *, bonus=0):
+            super().__init__()
+            self.pay = wage + bonus
+
+        def play(self, option):
+            return self.pay, True
+
+    assert evaluate(Paid(3, bonus=4), "first", "1-4", workers=2)["mean"] == {"reward": 7}
+
+
+@pytest.mark.parametrize("game", [*REGISTRY, Walk, Deck, Doors])
 def test_sound_games_pass(game):
     assert check_game(game) is None
 

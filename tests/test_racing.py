@@ -9,10 +9,12 @@ from oracle.games.racing.track import BUNDLED, load_track
 from policy_lab.evaluate import evaluate
 
 
-def ring(path, background="white", road="black", line=(200, 15, 200, 65), mode="RGB", scale=1, gap=False):
+def ring(path, background="white", road="black", line=(200, 15, 200, 65), mode="RGB", scale=1, gap=False, kerb=False):
     image = Image.new("RGBA", (400, 400), background)
     pen = ImageDraw.Draw(image)
     pen.arc((20, 20, 380, 380), 0, 340 if gap else 360, road, 40)
+    if kerb:
+        pen.arc((20, 20, 380, 380), 60, 90, "red", 4)
     if line:
         pen.line(line, (237, 28, 36), 3)
     image.resize((int(400 * scale),) * 2, Image.Resampling.LANCZOS).convert(mode).save(path)
@@ -42,6 +44,7 @@ def test_any_drawing_of_a_ring_is_the_same_track(tmp_path, drawing):
     [
         ({"line": None}, "no finish line"),
         ({"line": (200, 15, 200, 40)}, "closed loop"),
+        ({"kerb": True}, "several red marks"),
         ({"gap": True}, "closed loop"),
         ({"line": (200, 150, 200, 200)}, "does not touch the road"),
         ({"road": "white"}, "no road"),

@@ -64,5 +64,5 @@ class Racing(Game):
         course["pixel"] = pixel = settings["road_metres"] / track.width
         course["lap"], course["radius"] = track.lap * pixel, settings["car_metres"] / 2
         course["direction"] = 1 if settings["direction"] == "clockwise" else -1
-        course["last_step"] = settings["max_seconds"] * STEPS_PER_SECOND
+        course["last_step"] = round(settings["max_seconds"] * STEPS_PER_SECOND)
         return RacingWorld(np.zeros(1, CAR), course, track.clearance, track.progress, track.starts, self.tuning)  # type: ignore[return-value]

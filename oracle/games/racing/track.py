@@ -57,13 +57,27 @@ def _road_and_finish(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if not finish.any():
         raise GameError("there is no finish line; draw a red line across the road")
     road = difference > np.median(drawn) / 2
-    return np.pad(road | finish, BORDER), np.pad(finish, BORDER)
+    return np.pad(road | finish, BORDER), _one_line(np.pad(finish, BORDER))
+
+
+def _one_line(red: np.ndarray) -> np.ndarray:
+    """The finish line without stray specks. Any other red mark would be taken for it."""
+    near, origin = red | _touching(red), np.zeros_like(red)
+    near[:BORDER] = near[-BORDER:] = near[:, :BORDER] = near[:, -BORDER:] = False
+    origin.flat[np.flatnonzero(red)[red.sum() // 2]] = True
+    line = red & np.isfinite(flood(near, origin))
+    if line.sum() < 0.9 * red.sum():
+        raise GameError("there are several red marks; only the finish line may be red")
+    return line
+
+
+def _touching(mask: np.ndarray) -> np.ndarray:
+    return np.logical_or.reduce([np.roll(mask, step, axis) for step in (-1, 1) for axis in (0, 1)])
 
 
 def _progress(road: np.ndarray, finish: np.ndarray, clearance: np.ndarray) -> np.ndarray:
     """The distance from one side of the finish line, the long way round."""
-    beside = (flood(finish, finish) > 0) & road
-    beside &= np.any([np.roll(finish, step, axis) for step in (-1, 1) for axis in (0, 1)], 0)
+    beside = _touching(finish) & road & ~finish
     if not beside.any():
         raise GameError("the red finish line does not touch the road")
     origin = np.zeros_like(road)
@@ -73,6 +87,8 @@ def _progress(road: np.ndarray, finish: np.ndarray, clearance: np.ndarray) -> np
     if around[beside & reached].max() < max(around[reached].max() / 2, 6 * clearance[beside].max()):
         raise GameError("the road must be a closed loop, with one red line across it from edge to edge")
     progress = flood(road & ~finish, beside & (around < around[beside & reached].max() / 2))
+    if progress[reached].max() > progress[beside & reached].max() + 2 * clearance[beside].max():
+        raise GameError("a side road or a crossing leads further than the lap does; draw one plain loop")
     return np.where(finish, 0, progress)
 
 

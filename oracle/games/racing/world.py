@@ -78,7 +78,7 @@ def start(world: Any, seed: int) -> None:
     car.x, car.y = world.starts[place, 0] * course.pixel, world.starts[place, 1] * course.pixel
     askew = 0.4 * (streams.uniform(streams.advance(state)) - 0.5)
     car.heading = world.starts[place, 2] + askew + (math.pi if course.direction < 0 else 0.0)
-    car.mark, car.last_step = _at(world, world.progress, car.x, car.y), math.ceil(course.last_step)
+    car.mark, car.last_step = _at(world, world.progress, car.x, car.y), course.last_step
     car.speed = car.covered = car.seconds = 0.0
     car.steps = car.crashed = car.finished = 0
 
