@@ -110,8 +110,11 @@ def arrays() -> Iterator[Row]:
 def streams() -> Iterator[Row]:
     for name, policy, requests in _cases():
         lines = list(map(json.dumps, requests))
-        times = best_of_turns(partial(policy.decide_many, requests), _each(json.loads, lines), count=len(lines))
-        yield Row(f"decide_many, {name}", times[0], "json.loads alone", times[1])
+        compiled = CompiledPolicy(policy.schema, policy.weights)
+        works = [partial(each.decide_many, requests) for each in (policy, compiled)]
+        times = best_of_turns(*works, _each(json.loads, lines), count=len(lines))
+        yield Row(f"decide_many, {name}", times[0], "json.loads alone", times[2])
+        yield Row("the same, compiled", times[1], "json.loads alone", times[2])
     lines = [json.dumps(request) + "\n" for request in played_requests(20_000)]
     parsing = "import json, sys\nfor line in open(sys.argv[1]): json.loads(line)"
     with tempfile.TemporaryDirectory() as folder:

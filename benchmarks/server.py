@@ -19,6 +19,7 @@ from measure import ROOT, Row, played_requests
 CLIENTS = 64
 SERVERS = {
     "ours": "-m policy_lab serve --port",
+    "compiled": "-m policy_lab serve --compiled --port",
     "FastAPI, torch": "-m uvicorn torch_peer:fastapi_app --factory --app-dir benchmarks --log-level error --port",
 }
 
@@ -73,5 +74,6 @@ def compare() -> Iterator[Row]:
             rate = max(asyncio.run(crowd(port, messages, 3)) for _ in range(3))
             measured.append([*(np.percentile(times, [50, 99]) * 1000).tolist(), 1e6 / rate, megabytes(pid)])
     works = ("an answer, p50", "an answer, p99", f"time a request, {CLIENTS} clients", "memory after that")
-    for work, ours, theirs, unit in zip(works, *measured, ("µs", "µs", "µs", "MB"), strict=True):
-        yield Row(work, ours, list(SERVERS)[1], theirs, unit)
+    for work, ours, compiled, theirs, unit in zip(works, *measured, ("µs", "µs", "µs", "MB"), strict=True):
+        yield Row(work, ours, "FastAPI, torch", theirs, unit)
+        yield Row("the same, with --compiled", compiled, "FastAPI, torch", theirs, unit)

@@ -164,6 +164,7 @@ def _serve(parser: Parser) -> None:
     parser.add_argument("--host", help="the address to listen on (127.0.0.1)")
     origins = "a site whose pages may call, besides localhost; may be repeated; * is any"
     parser.add_argument("--allow-origin", dest="origins", action="append", metavar="ORIGIN", help=origins)
+    _flag(parser, "--compiled", "answer with the compiled scorer, which needs the extra lab")
 
 
 def _export(parser: Parser) -> None:
@@ -261,4 +262,5 @@ def run_with_extra(extra: str, command: Callable[[], object]) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else argv
-    return run_with_extra(_EXTRA_OF_COMMAND.get("".join(arguments[:1]), "lab"), lambda: _run(arguments))
+    extra = _EXTRA_OF_COMMAND.get("".join(arguments[:1]), "lab") + ",lab" * ("--compiled" in arguments)
+    return run_with_extra(extra, lambda: _run(arguments))

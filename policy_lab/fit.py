@@ -124,7 +124,7 @@ class Fitter:
     def _step(self, inputs: Tensor, legal: Tensor, targets: Tensor, regret: bool, size: int) -> None:
         log_odds = self.network(inputs, legal).log_softmax(-1).where(legal, 0)
         losses = log_odds.exp() * (targets + log_odds) if regret else -targets * log_odds
-        gradient = parameters_to_vector(torch.autograd.grad(losses.sum() / size, self._parameters))
+        gradient = torch.cat([each.ravel() for each in torch.autograd.grad(losses.sum() / size, self._parameters)])
         adamw(
             [self.weights],
             [gradient],

@@ -146,9 +146,14 @@ def serve(
     host: str = "127.0.0.1",
     port: int = 11434,
     origins: Iterable[str] = (),
+    compiled: bool = False,
 ) -> None:
     """Serve until interrupted. Each model is a name, a folder or a hub id, with an optional `NAME=` in front."""
     loaded = models if isinstance(models, Mapping) else _load([models] if isinstance(models, str) else models)
+    if compiled:
+        from oracle.compiled_policy import CompiledPolicy
+
+        loaded = {name: CompiledPolicy(each.schema, each.weights, each.about) for name, each in loaded.items()}
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         application = Application(loaded, origins, loopback=ipaddress.ip_address(address).is_loopback)

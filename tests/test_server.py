@@ -1,5 +1,6 @@
 import json
 import math
+from urllib.request import urlopen
 
 import httpx
 import ollama
@@ -7,6 +8,7 @@ import pytest
 import typesafe_sdk
 from helpers import OFFERS, call, example, random_policy, read_lines
 
+from oracle import CompiledPolicy
 from policy_lab.collect import collect
 from policy_lab.evaluate import evaluate
 from policy_lab.serve import zstd
@@ -145,3 +147,10 @@ def test_a_dead_server_is_one_line(cli):
 def test_the_real_games_bodies(shared, http, pacman):
     for line in (shared / "pacman/requests.jsonl").read_bytes().splitlines():
         assert post(http, line).json()["answers"]["move"]["choice"] == pacman.decide(json.loads(line)).choice
+
+
+def test_the_compiled_scorer_gives_the_same_answer(pacman, start_server):
+    CompiledPolicy(pacman.schema, pacman.weights)  # so that the server finds it in the cache
+    with urlopen(start_server("--compiled")[0] + "/v1/systemone", json.dumps(call()).encode()) as reply:
+        answer = json.load(reply)["answers"]["move"]
+    assert answer["probabilities"] == pytest.approx(pacman.decide(call()).probabilities, abs=1e-5)
