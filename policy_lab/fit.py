@@ -122,7 +122,7 @@ class Fitter:
         self._replayed = Replayed(self._step, device) if device.type == "cuda" else None
 
     def _step(self, inputs: Tensor, legal: Tensor, targets: Tensor, regret: bool, size: int) -> None:
-        log_odds = self.network(inputs, legal).log_softmax(-1).where(legal, 0)
+        log_odds = self.network(inputs, legal).log_softmax(-1).masked_fill(~legal, 0)
         losses = log_odds.exp() * (targets + log_odds) if regret else -targets * log_odds
         gradient = torch.cat([each.ravel() for each in torch.autograd.grad(losses.sum() / size, self._parameters)])
         adamw(
