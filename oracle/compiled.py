@@ -26,6 +26,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Without numba's runtime nothing can allocate, and no array is reference-counted. The counts
 # are atomic, so they would dominate a tick. Callers pass all storage in and keep it alive.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_PACKAGE = Path(__file__).parent
 _IS_COMPILED = re.compile(rb"@(jitable|inlined|intrinsic)")
 
 # Compiled, `int` keeps a narrow or unsigned type, and mixing those with signed ones gives floats.
@@ -58,12 +59,20 @@ class _Notice(event.Listener):
 event.register("numba:compile", _Notice())
 
 
+def _files_beside(file: Path) -> list[Path]:
+    """The Python files of `file`'s folder, and of the packages inside it."""
+    folder = file.parent
+    packages = [marker.parent for marker in folder.glob("*/__init__.py")]
+    return [*folder.glob("*.py"), *(each for package in packages for each in package.rglob("*.py"))]
+
+
 @cache
 def _source_digest(file: Path) -> str:
     """Covers `file`, the files beside it, and the core's compiled code. One game's edits leave the others cached."""
-    core = Path(__file__).parent
-    sources = [text for each in core.glob("*.py") if _IS_COMPILED.search(text := each.read_bytes())]
-    sources += [each.read_bytes() for each in ([file] if file.parent == core else file.parent.glob("*.py"))]
+    core_files = {each for each in _PACKAGE.rglob("*.py") if not each.is_relative_to(_PACKAGE / "games")}
+    sources = [text for each in core_files if _IS_COMPILED.search(text := each.read_bytes())]
+    own_files = [file] if file in core_files else _files_beside(file)
+    sources += [each.read_bytes() for each in own_files]
     return hashlib.sha256(b"".join(sorted(sources))).hexdigest()[:16]
 
 

@@ -67,11 +67,12 @@ def test_compiled_code_comes_from_the_cache():
 
 def test_a_change_in_any_file_misses_the_cache(tmp_path):
     shutil.copytree(ROOT / "oracle", tmp_path / "oracle", ignore=shutil.ignore_patterns("__pycache__"))
-    (tmp_path / "oracle/outer.py").write_text("from oracle.inner import inner\ndef outer(): return inner()")
-    script = "from oracle import compiled, outer; print(compiled.entry(outer.outer)())"
+    (tmp_path / "oracle/outer.py").write_text("from oracle.deep.inner import inner\ndef outer(): return inner()")
+    (tmp_path / "oracle/deep").mkdir()
+    script = "from oracle.compiled import entry; from oracle.outer import outer; print(entry(outer)())"
     for answer in (1, 22):
         inner = f"from oracle.compiled import jitable\n@jitable\ndef inner(): return {answer}"
-        (tmp_path / "oracle/inner.py").write_text(inner)
+        (tmp_path / "oracle/deep/inner.py").write_text(inner)
         assert run_python("-c", script, cwd=tmp_path, PYTHONPATH=str(ROOT)).json() == answer
     # A file where each cache folder should be stands in for a read-only install, even for root.
     shutil.rmtree(tmp_path / "oracle/__pycache__")
