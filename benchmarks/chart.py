@@ -4,8 +4,8 @@ import math
 
 from measure import best_of_turns, played_requests
 
-from policy_lab.charts import ACCENT, Axis, diamond, line, svg, text
 from policy_lab.evaluate import evaluate
+from policy_lab.report.charts import ACCENT, Axis, diamond, line, svg, text
 from structured_policy import Policy
 
 WIDTH, HEIGHT = 568, 280

@@ -17,14 +17,14 @@ import lightgbm
 import numpy as np
 from scipy.optimize import minimize
 
-from policy_lab.decisions import Decisions, Floats
-from policy_lab.metrics import cross_entropy, measure
+from policy_lab.data.decisions import Decisions, Floats
+from policy_lab.data.tables.infer import infer_schema
+from policy_lab.data.tables.layout import Layout
+from policy_lab.data.tables.reading import read_records
 from policy_lab.network import fresh_policy
 from policy_lab.outputs import text_table
-from policy_lab.tables.infer import infer_schema
-from policy_lab.tables.layout import Layout
-from policy_lab.tables.reading import read_records
-from policy_lab.train_data import fit_decisions, plan_for, split_into_folds
+from policy_lab.report.metrics import cross_entropy, measure
+from policy_lab.train.from_data import fit_decisions, plan_for, split_into_folds
 from structured_policy import Schema
 
 Method = Callable[[Schema, Decisions, Decisions], Floats]  # trains on the first, scores the second

@@ -12,11 +12,11 @@ from torch.utils.data import DataLoader, TensorDataset
 
 from oracle.games import make_game
 from policy_lab.collect import collect
-from policy_lab.decisions import Decisions
-from policy_lab.fit import Batches, Fitter, Objective
-from policy_lab.metrics import cross_entropy
+from policy_lab.data.decisions import Decisions
 from policy_lab.network import OptionScorer, fresh_policy
 from policy_lab.recipes import Imitate, find_recipe
+from policy_lab.report.metrics import cross_entropy
+from policy_lab.train.fit import Batches, Fitter, Objective
 from structured_policy import Policy
 
 

@@ -4,8 +4,8 @@ import sys
 from typing import Any
 
 from oracle.games.racing.track import BUNDLED
-from policy_lab.cards import markdown_table
 from policy_lab.evaluate import evaluate
+from policy_lab.report.cards import markdown_table
 
 
 def _mean(report: dict[str, Any], total: str) -> str:

@@ -3,8 +3,8 @@
 import sys
 from typing import Any
 
-from policy_lab.cards import markdown_table
 from policy_lab.evaluate import evaluate
+from policy_lab.report.cards import markdown_table
 
 MODELS = ("pacman", "pacman-board")
 LADDERS = {"200 games": ("100-299", 300), "ladder": ("100-109", 300), "pilot": ("100-102", 180)}

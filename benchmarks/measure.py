@@ -58,9 +58,9 @@ def process_cost(*arguments: object, repeats: int = 5) -> tuple[float, float]:
 
 def played_requests(count: int, name: str = "pacman") -> list[dict[str, Any]]:
     """Bodies as the game posts them, from games that the model plays."""
-    from oracle.arena import Arena, Sampling
     from oracle.contract import as_state
     from oracle.games import make_game
+    from oracle.play.arena import Arena, Sampling
     from structured_policy import Policy
 
     game, states, seed = make_game(name), [], 2000

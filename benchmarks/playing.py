@@ -10,12 +10,12 @@ import torch
 from measure import Row, best_of_turns, process_cost
 
 from oracle.games import make_game
-from oracle.workers import Workers
+from oracle.parallel.workers import Workers
 from policy_lab.collect import collect
 from policy_lab.evaluate import evaluate
-from policy_lab.evolve import EvolveStage
 from policy_lab.recipes import Rounds, find_recipe
-from policy_lab.stages import RoundsStage, Workshop
+from policy_lab.train.stages.base import RoundsStage, Workshop
+from policy_lab.train.stages.evolve import EvolveStage
 from structured_policy import Policy
 
 # Games to evaluate and decisions to collect, for a few seconds of work on one core.

@@ -21,7 +21,7 @@ from oracle.environments import GameEnvironment
 from oracle.games import make_game
 from policy_lab.evaluate import evaluate
 from policy_lab.train import train
-from policy_lab.train_game import GameRun
+from policy_lab.train.from_game import GameRun
 
 SECONDS, TUNING_SECONDS, GAMES, ENVIRONMENTS = 120, 25, 32, 16
 _QUICK_DQN = {"crash": 5, "learning_rate": 1e-3, "target_update_interval": 2000}

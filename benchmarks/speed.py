@@ -15,7 +15,7 @@ import prediction
 import server
 import tables
 
-from policy_lab.cards import markdown_table
+from policy_lab.report.cards import markdown_table
 
 PARTS = {
     "start": prediction.cold_start,

@@ -11,7 +11,7 @@ import numpy as np
 from oracle import seeds
 from oracle.contract import Game
 from oracle.games import game_type
-from oracle.workers import Workers
+from oracle.parallel.workers import Workers
 
 # The first guess and its spread, the generations, candidates in each, games for each, and games in the play-off.
 PLANS = {

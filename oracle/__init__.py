@@ -5,9 +5,9 @@ from typing import Any
 
 # Found on first use, so that importing one small module does not load numba.
 _HOME = {
-    "CompiledPolicy": "compiled_policy",
+    "CompiledPolicy": "jit.policy",
     "GameError": "contract",
-    "PlainGame": "plain",
+    "PlainGame": "adapters.plain",
     "Setting": "contract",
     "check_game": "check",
     "declare": "contract",

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from oracle import seeds, streams
+from oracle import seeds
+from oracle.adapters.copying import fresh_copy
+from oracle.adapters.plain import PlainWorld
 from oracle.contract import NAME_COLUMN, Array, Game, GameError, World, as_state
-from oracle.copying import fresh_copy
 from oracle.games import GameLike, make_game
-from oracle.plain import PlainWorld
+from oracle.jit import streams
 from structured_policy import RequestError, Schema
 
 _SEEDS = seeds.TRAINING[:8]

@@ -144,6 +144,7 @@ class Game(ABC):
     # What a decision server is told, beside the facts.
     instructions: ClassVar[str] = "Pick the next move."
     option_notes: ClassVar[Mapping[str, str]] = {}
+    fact_notes: ClassVar[Mapping[str, str]] = {}  # each fact's meaning and unit, which the explorer shows too
 
     totals: tuple[str, ...]  # the first is the score that training maximises
     horizon: int  # how far the search looks, in the units of `World.time`

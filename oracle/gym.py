@@ -13,9 +13,9 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from oracle.adapters.copying import fresh_copy
+from oracle.adapters.plain import PlainGame
 from oracle.contract import NAME_COLUMN, Array, GameError, Setting, as_state, name_fact, name_inputs
-from oracle.copying import fresh_copy
-from oracle.plain import PlainGame
 from structured_policy import Fact, Input, Schema, shown
 
 MAX_OBSERVED = 1024

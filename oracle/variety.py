@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
-from oracle import streams
+from oracle.jit import streams
 
 # Variants of a game's settings. Each maps a setting to a value, or to [low, high] for any number
 # between, or to a list of words for any one of them, and may give its `share` of the games (1 if it does not).

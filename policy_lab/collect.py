@@ -11,25 +11,25 @@ from typing import Any
 import numpy as np
 
 from oracle import seeds
-from oracle.arena import Arena, Contestant, Played, Sampling, Teacher
 from oracle.check import check_unless_built_in
 from oracle.contract import Game
 from oracle.games import GameLike, make_game
 from oracle.importing import is_attribute
-from oracle.taught import TaughtGame, TeacherFunction
+from oracle.parallel.workers import Workers
+from oracle.play.arena import Arena, Played, PlayerSpec, Sampling, Teacher
+from oracle.play.teachers import TaughtGame, TeacherFunction
 from oracle.variety import without
-from oracle.workers import Workers
-from policy_lab import dataset
-from policy_lab.cards import data_card
-from policy_lab.dataset import ContentHash, DataSet
-from policy_lab.decisions import DataError, Decisions, fitted_temperature
+from policy_lab.client import DecisionServer, ServedGame, is_url
+from policy_lab.data import dataset
+from policy_lab.data.dataset import ContentHash, DataSet
+from policy_lab.data.decisions import DataError, Decisions, fitted_temperature
+from policy_lab.data.draft import DRAFT, Draft, check_same_run
+from policy_lab.data.labelling import as_decisions
+from policy_lab.data.novelty import MAX_DECISIONS, Keys, Seen, keys_of
 from policy_lab.evaluate import find_player
-from policy_lab.labelling import as_decisions
-from policy_lab.novelty import MAX_DECISIONS, Keys, Seen, keys_of
-from policy_lab.outputs import PathLike, claim, progress_bar, say
+from policy_lab.outputs import PathLike, output_path, progress_bar, say
 from policy_lab.recipes import DataRecipe, Recipe, find_recipe
-from policy_lab.remote import DecisionServer, ServedGame, is_url
-from policy_lab.shards import DRAFT, Draft, check_same_run
+from policy_lab.report.cards import data_card
 from structured_policy import PolicyError, shown
 
 _SEEDS = dict(zip(dataset.SPLITS, (seeds.TRAINING, seeds.VALIDATION, seeds.TEST), strict=True))
@@ -56,7 +56,7 @@ def _sampling(game: Game, plan: DataRecipe, wanted: int) -> Sampling:
 
 
 def _play_one(
-    players: list[Contestant], teacher: Teacher, sampling: Sampling, game: Game, seed: int
+    players: list[PlayerSpec], teacher: Teacher, sampling: Sampling, game: Game, seed: int
 ) -> tuple[Played, Keys]:
     return _with_keys(Arena(game, players[seed % len(players)], teacher, sampling).play(seed))
 
@@ -167,7 +167,7 @@ def collect(
     **settings: Any,
 ) -> DataSet:
     """`teacher` is a function or a decision server's URL, in place of the search. `settings` override the recipe's."""
-    folder = claim(out, force or resume, folder=True, mend="--resume or --force")
+    folder = output_path(out, force or resume, folder=True, mend="--resume or --force")
     game = make_game(game, **settings)
     whole = find_recipe(recipe, game.recipes)
     plan = whole.data

@@ -5,10 +5,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from policy_lab import dataset
-from policy_lab.dataset import DataSet
-from policy_lab.decisions import DataError
-from policy_lab.outputs import PathLike, claim, say
+from policy_lab.data import dataset
+from policy_lab.data.dataset import DataSet
+from policy_lab.data.decisions import DataError
+from policy_lab.outputs import PathLike, output_path, say
 from structured_policy import PolicyError, located, write_files
 
 
@@ -38,7 +38,7 @@ def download(
         found.files()
         say(f"{out} is already there, and matches {card}.")
         return found
-    folder = claim(out, force, folder=True)
+    folder = output_path(out, force, folder=True)
     with tempfile.TemporaryDirectory() as scratch:
         if repo is not None:
             with located(repo):

@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from oracle.arena import Arena, Contestant, Played, Sampling, player_kinds
 from oracle.check import check_unless_built_in
 from oracle.contract import Game, as_state
 from oracle.games import GameLike, make_game
 from oracle.importing import is_attribute
+from oracle.parallel.workers import Workers
+from oracle.play.arena import Arena, Played, PlayerSpec, Sampling, player_kinds
+from oracle.play.teachers import TaughtGame, TeacherFunction
 from oracle.seeds import parse_seeds
-from oracle.taught import TaughtGame, TeacherFunction
-from oracle.workers import Workers
-from policy_lab.intervals import interval
-from policy_lab.outputs import PathLike, claim, figure, progress_bar, text_table
-from policy_lab.remote import DecisionServer, ServedGame, is_url
+from policy_lab.client import DecisionServer, ServedGame, is_url
+from policy_lab.outputs import PathLike, figure, output_path, progress_bar, text_table
+from policy_lab.report.intervals import interval
 from structured_policy import ModelError, Policy, PolicyError, as_policy, fold, staged
 
 Player = PathLike | Policy | TeacherFunction
@@ -32,7 +32,7 @@ def is_function(player: Player) -> bool:
     return callable(player) or (isinstance(player, str) and is_attribute(player) and not Path(player).exists())
 
 
-def find_player(game: Game, player: Player) -> tuple[Game, Contestant]:
+def find_player(game: Game, player: Player) -> tuple[Game, PlayerSpec]:
     """A built-in player, a function or a model, and the game set up for it."""
     if callable(player) or is_function(player):
         return TaughtGame(game, player if callable(player) else str(player)), "oracle"
@@ -54,7 +54,7 @@ def play_server(game: ServedGame, seeds: Iterable[int], sampling: Sampling) -> I
         yield from map(arena.play, seeds)
 
 
-def _recorded(game: Game, who: Contestant | ServedGame, seed: int, played: Played) -> Iterator[dict[str, Any]]:
+def _recorded(game: Game, who: PlayerSpec | ServedGame, seed: int, played: Played) -> Iterator[dict[str, Any]]:
     notes = played.notes.tolist()
     states = [as_state(game.schema.facts, rows[: note[0]]) for rows, note in zip(played.facts, notes, strict=True)]
     beliefs: list[dict[str, Any]] = [{}] * len(states)
@@ -89,14 +89,14 @@ def evaluate(
 ) -> dict[str, Any]:
     """Returns `games` (each seed's totals), their `mean` and its `ci95`. `record` keeps every decision."""
     game, seeds = make_game(game, **settings), parse_seeds(seeds)
-    recording: Path | None = None if record is None else claim(record, force)
+    recording: Path | None = None if record is None else output_path(record, force)
     sampling = Sampling(rate=float(recording is not None), most=MAX_RECORDED_ROWS // len(game.options))
     if isinstance(player, str) and fold(player) == "oracle":
         check_unless_built_in(game)
 
     games: list[dict[str, Any]] = []
     with ExitStack() as stack:
-        who: Contestant | ServedGame
+        who: PlayerSpec | ServedGame
         if is_url(player):
             who = ServedGame(DecisionServer(str(player), game), timed=True)
             results = play_server(who, seeds, sampling)

@@ -11,7 +11,7 @@ from structured_policy import PolicyError
 PathLike = str | os.PathLike[str]
 
 
-def claim(out: PathLike, force: bool, *, folder: bool = False, mend: str = "--force") -> Path:
+def output_path(out: PathLike, force: bool, *, folder: bool = False, mend: str = "--force") -> Path:
     """The path to write to, once it is known that nothing there would be lost unasked."""
     path = Path(out).expanduser()
     if path.exists() and path.is_dir() != folder:

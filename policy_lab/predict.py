@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from policy_lab.outputs import PathLike, claim
-from policy_lab.tables.from_table import table_records
-from policy_lab.tables.layout import TABLE_ENDINGS, Layout, is_table
-from policy_lab.tables.reading import fact_names
-from policy_lab.tables.sheet import read_sheet, write_sheet
+from policy_lab.data.tables.from_table import table_records
+from policy_lab.data.tables.layout import TABLE_ENDINGS, Layout, is_table
+from policy_lab.data.tables.reading import fact_names
+from policy_lab.data.tables.sheet import read_sheet, write_sheet
+from policy_lab.outputs import PathLike, output_path
 from structured_policy import DEFAULT_MODEL, Policy, PolicyError, as_policy
 
 
@@ -25,7 +25,7 @@ def predict_table(
     **columns: Any,
 ) -> Iterator[dict[str, Any]]:
     """Each decision's id, choice and probabilities, in the table's order. `out` gets the table with a new column."""
-    if out is not None and not is_table(claim(out, force)):
+    if out is not None and not is_table(output_path(out, force)):
         raise PolicyError(f"{out}: the name must end in one of {', '.join(TABLE_ENDINGS)}")
     policy = as_policy(model, revision=revision)
     layout = Layout.from_flags(columns, policy.about.get("columns"))
@@ -40,7 +40,7 @@ def predict_table(
         while sheet.find(header):
             header = f"model_{header}"
         sheet.columns[header] = pa.array(probabilities[np.argsort(records.order)])
-        write_sheet(claim(out, force), sheet)
+        write_sheet(output_path(out, force), sheet)
 
     def answer(number: int) -> dict[str, Any]:
         rows = slice(decisions.starts[number], decisions.starts[number] + decisions.counts[number])

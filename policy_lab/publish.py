@@ -16,7 +16,7 @@ def publish(path: PathLike, repo_id: str, *, private: bool = False, dry_run: boo
         check_hub_id(repo_id)
     folder = Path(path).expanduser()
     if (folder / "dataset.json").is_file():
-        from policy_lab.dataset import DataSet
+        from policy_lab.data.dataset import DataSet
 
         kind, files = "dataset", DataSet.open(folder).files()
     elif folder.suffix.lower() == ".html":

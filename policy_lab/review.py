@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from policy_lab.decisions import DataError
-from policy_lab.outputs import PathLike, claim, say
-from policy_lab.tables.layout import OUTCOME, REVIEWED, is_table
-from policy_lab.tables.logs import flatten, read_line
-from policy_lab.tables.sheet import write_rows
+from policy_lab.data.decisions import DataError
+from policy_lab.data.tables.layout import OUTCOME, REVIEWED, is_table
+from policy_lab.data.tables.logs import flatten, read_line
+from policy_lab.data.tables.sheet import write_rows
+from policy_lab.outputs import PathLike, output_path, say
 from structured_policy import SHARED_PREFIX, located, read_json_lines, split_request, staged
 
 BEFORE_A_FAILURE = 30  # decisions
@@ -66,7 +66,7 @@ def _table_rows(entries: Sequence[Mapping[str, Any]]) -> Iterator[list[Any]]:
 
 def review(recording: PathLike, out: PathLike, *, force: bool = False) -> Path:
     """Writes JSON Lines, or a table if `out` ends in .csv or .tsv. Every `reviewed` starts empty."""
-    path, entries = claim(out, force), []
+    path, entries = output_path(out, force), []
     if path.suffix.lower() == ".parquet":
         raise DataError(f"{out}: this file is for a person to edit; name a .jsonl, .csv or .tsv file")
     for place, value in read_json_lines(recording):

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from policy_lab.dataset import DataSet
-from policy_lab.decisions import Decisions
-from policy_lab.metrics import measure
+from policy_lab.data.dataset import DataSet
+from policy_lab.data.decisions import Decisions
+from policy_lab.data.tables.layout import Layout
+from policy_lab.data.tables.reading import read_records
 from policy_lab.outputs import PathLike, text_table
-from policy_lab.tables.layout import Layout
-from policy_lab.tables.reading import read_records
+from policy_lab.report.metrics import measure
 from structured_policy import DEFAULT_MODEL, Policy, as_policy, located
 
 

@@ -3,8 +3,8 @@
 import copy
 import random
 
+from oracle.adapters.plain import PlainGame
 from oracle.contract import Setting, name_fact
-from oracle.plain import PlainGame
 from structured_policy import Fact, Input, Schema
 
 NAMES = ("a", "b", "c")

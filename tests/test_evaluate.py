@@ -6,7 +6,7 @@ from helpers import ROOT, read_lines, run_python
 
 from oracle.seeds import parse_seeds
 from policy_lab.evaluate import evaluate
-from policy_lab.intervals import interval
+from policy_lab.report.intervals import interval
 
 GREEDY = ("evaluate", "--game", "pacman", "--player", "greedy")
 
@@ -69,9 +69,9 @@ def test_a_change_in_any_file_misses_the_cache(tmp_path):
     shutil.copytree(ROOT / "oracle", tmp_path / "oracle", ignore=shutil.ignore_patterns("__pycache__"))
     (tmp_path / "oracle/outer.py").write_text("from oracle.deep.inner import inner\ndef outer(): return inner()")
     (tmp_path / "oracle/deep").mkdir()
-    script = "from oracle.compiled import entry; from oracle.outer import outer; print(entry(outer)())"
+    script = "from oracle.jit.compiler import entry; from oracle.outer import outer; print(entry(outer)())"
     for answer in (1, 22):
-        inner = f"from oracle.compiled import jitable\n@jitable\ndef inner(): return {answer}"
+        inner = f"from oracle.jit.compiler import jitable\n@jitable\ndef inner(): return {answer}"
         (tmp_path / "oracle/deep/inner.py").write_text(inner)
         assert run_python("-c", script, cwd=tmp_path, PYTHONPATH=str(ROOT)).json() == answer
     # A file where each cache folder should be stands in for a read-only install, even for root.

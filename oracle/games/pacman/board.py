@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from oracle.compiled import inlined, jitable, signed
 from oracle.games.pacman.facts import Column, food_span, option_map, path_start, scan_food
 from oracle.games.pacman.grid import BACK, DOOR_X, DOOR_Y, HOUSE_Y, LEFT, has, nth, onward, opposite, round1, tile_at
 from oracle.games.pacman.junction import first_tile
@@ -24,6 +23,7 @@ from oracle.games.pacman.movement import (
 )
 from oracle.games.pacman.state import GHOSTS, Ghost
 from oracle.games.pacman.tables import FAR
+from oracle.jit.compiler import inlined, jitable, signed
 
 SAFE_LIMIT = 26  # steps from Pac-Man
 LEAD_LIMIT = 15

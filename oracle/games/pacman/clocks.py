@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from oracle.compiled import inlined, jitable
 from oracle.games.pacman.engine import steer, tick
 from oracle.games.pacman.grid import BACK, nearest, nth
 from oracle.games.pacman.junction import junction_ahead, option_count, walk
 from oracle.games.pacman.movement import pacman_factor
 from oracle.games.pacman.state import GHOSTS, LIVES, REEL, TICKS_PER_SECOND, Clock
+from oracle.jit.compiler import inlined, jitable
 
 TILES_PER_SECOND = 75.75757625 / 8
 FIRST_ESTIMATE_MS = 250.0

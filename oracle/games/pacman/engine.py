@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from oracle.compiled import inlined, jitable
 from oracle.games.pacman.grid import BACK, COLUMNS, DOWN, LEFT, NONE, START_X, START_Y, UP, opposite
 from oracle.games.pacman.movement import drop_plan, find_plan, move_ghost, move_pacman, tile_of
 from oracle.games.pacman.state import GHOSTS, MAX_PLANS, TICKS_PER_SECOND, Clock, Ghost
 from oracle.games.pacman.tables import FAR, SLOTS
+from oracle.jit.compiler import inlined, jitable
 
 _GHOST_X, _GHOST_Y = np.array([13.5, 13.5, 11.5, 15.5]), np.array([11.0, 14.0, 14.0, 14.0])
 _GHOST_HEADING = np.array([LEFT, DOWN, UP, UP])

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from oracle.compiled import inlined, jitable, signed
 from oracle.games.pacman.grid import BACK, OPTION_NAMES, has, opposite, round1
 from oracle.games.pacman.movement import tile_of
 from oracle.games.pacman.state import GHOSTS, LIVES, TICKS_PER_SECOND, Ghost
 from oracle.games.pacman.tables import FAR
+from oracle.jit.compiler import inlined, jitable, signed
 
 GHOST_LIMIT, NEARBY_LIMIT, FOOD_LIMIT, POWER_LIMIT = 15, 6, 40, 25
 _ALPHABETICAL = np.array([sorted(OPTION_NAMES).index(name) for name in OPTION_NAMES])

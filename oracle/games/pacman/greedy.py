@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from oracle.compiled import inlined, jitable
 from oracle.games.pacman.facts import Column
 from oracle.games.pacman.grid import NONE
+from oracle.jit.compiler import inlined, jitable
 
 UNSEEN = 99.0
 _SAFE_BEYOND, _HUNT_WITHIN = 4, 8

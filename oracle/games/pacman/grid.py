@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from oracle.compiled import inlined
+from oracle.jit.compiler import inlined
 
 COLUMNS, ROWS = 28, 31
 TILES = COLUMNS * ROWS

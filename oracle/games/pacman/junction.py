@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from oracle.compiled import inlined, jitable, signed
 from oracle.games.pacman.grid import BACK, NONE, has, nearest, nth, onward, size, step_x, step_y, tile_at
 from oracle.games.pacman.movement import find_plan, gap_ahead, on_centre, tile_of
+from oracle.jit.compiler import inlined, jitable, signed
 
 
 @inlined

@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from oracle import streams
-from oracle.compiled import inlined, jitable, signed
 from oracle.games.pacman.grid import (
     COLUMNS,
     DOOR_X,
@@ -30,6 +28,8 @@ from oracle.games.pacman.grid import (
     step_y,
 )
 from oracle.games.pacman.state import BLINKY, INKY, PINKY, Ghost
+from oracle.jit import streams
+from oracle.jit.compiler import inlined, jitable, signed
 
 # Speed factors for level 1, levels 2 to 4, and later ones.
 _PACMAN = np.array([0.8, 0.9, 1.0])

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oracle.compiled import entry, jitable, signed
 from oracle.games.pacman.grid import COLUMNS, NONE, ROWS, TILES, has, in_tunnel, nth, onward, size, step_x, step_y
+from oracle.jit.compiler import entry, jitable, signed
 
 # Maps are indexed by a tile's *slot*: power pellets first, then pellets, then the other open tiles,
 # then walls. So the food is one short run of bytes, which the processor scans many at a time.

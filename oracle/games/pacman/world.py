@@ -3,8 +3,6 @@
 import math
 from typing import Any, NamedTuple
 
-from oracle import streams
-from oracle.compiled import jitable, method
 from oracle.games.pacman.board import describe_board
 from oracle.games.pacman.clocks import (
     FIRST_ESTIMATE_MS,
@@ -21,6 +19,8 @@ from oracle.games.pacman.junction import option_count
 from oracle.games.pacman.movement import tile_of
 from oracle.games.pacman.state import TICKS_PER_SECOND, Clock
 from oracle.games.pacman.tables import FAR
+from oracle.jit import streams
+from oracle.jit.compiler import jitable, method
 
 TOTALS = (
     "pellets",

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from oracle.compiled import entry
+from oracle.jit.compiler import entry
 
 
 def _flood(passable: Any, distance: Any) -> None:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oracle import streams
-from oracle.compiled import inlined, jitable, method
+from oracle.jit import streams
+from oracle.jit.compiler import inlined, jitable, method
 
 TOTALS = ("score", "finished", "lap_fraction", "lap_seconds")
 

@@ -6,8 +6,8 @@ from typing import Any
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from oracle.compiled import inlined
 from oracle.games.tetris.pieces import COLUMNS
+from oracle.jit.compiler import inlined
 
 
 class Column(IntEnum):

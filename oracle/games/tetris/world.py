@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oracle import streams
-from oracle.compiled import inlined, jitable, method
 from oracle.games.tetris.board import Column, describe_cells, describe_surface, drop, resting_row
 from oracle.games.tetris.pieces import COLUMNS, NAMES, OPTION_NAMES, TURNS
+from oracle.jit import streams
+from oracle.jit.compiler import inlined, jitable, method
 
 TOTALS = ("lines", "pieces")
 

@@ -1,0 +1,1 @@
+"""Games written elsewhere, fitted to the contract."""

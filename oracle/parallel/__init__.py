@@ -1,0 +1,1 @@
+"""Where games run: threads, processes or a Dask cluster."""

@@ -1,0 +1,1 @@
+"""How a game is played: the loop, the players, the teachers and the search."""

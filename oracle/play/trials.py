@@ -1,0 +1,45 @@
+"""The games that evolution plays: a model with noise added, and with the same noise taken away."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from oracle.contract import Game
+from oracle.jit.lanes import WIDTH
+from oracle.jit.scorer import LAYER_ROWS, SCORE_ROW, Matrix
+from oracle.play.arena import Arena
+from structured_policy import Policy
+
+
+def shape(noise: Matrix, factors: Mapping[str, Matrix]) -> Matrix:
+    """White noise, laid out as packed weights (rows, WIDTH), to noise shaped by each layer's two factors."""
+    shaped = np.empty((len(noise), WIDTH), np.float32)
+    shaped[SCORE_ROW] = noise[SCORE_ROW] @ factors["score.in"]
+    for name, first in LAYER_ROWS.items():
+        rows = slice(first, first + len(factors[f"{name}.in"]))
+        shaped[rows] = factors[f"{name}.in"] @ noise[rows] @ factors[f"{name}.out"]
+    return shaped
+
+
+def try_pairs(
+    policy: Policy, factors: Mapping[str, Matrix], size: float, power: float, game: Game, seeds: Sequence[int]
+) -> tuple[Matrix, float]:
+    """Each seed gives one noise, and one game played with it added and with it taken away.
+
+    Returns the sum of the white noises, each weighted by its difference in score to the `power`,
+    and the sum of those weights squared.
+    """
+    arena = Arena(game, policy)
+    weights = arena.player.scorer.weights
+    centre, pull, squares = weights.copy(), np.zeros_like(weights), 0.0
+    for seed in seeds:
+        noise = np.random.default_rng(seed).standard_normal(weights.shape, np.float32)
+        change, difference = size * shape(noise, factors), 0.0
+        for sign in (1, -1):
+            weights[:] = centre + sign * change
+            difference += sign * float(arena.play(seed).totals[0])
+        difference = math.copysign(abs(difference) ** power, difference)
+        pull += difference * noise
+        squares += difference**2
+    return pull, squares

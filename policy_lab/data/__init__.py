@@ -1,0 +1,1 @@
+"""Everything that becomes labelled decisions: data sets, tables and logs."""

@@ -1,0 +1,161 @@
+"""Labelled decisions as flat arrays: all that fitting and scoring see."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from structured_policy import Fact, Policy, PolicyError, Schema
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
+
+_ROWS_AT_ONCE = 1 << 15
+
+
+class DataError(PolicyError):
+    """Data that cannot be read or learnt from."""
+
+
+def ranges(starts: Integers, counts: Integers) -> Integers:
+    """The concatenation of `range(start, start + count)`."""
+    return np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+
+
+@dataclass(frozen=True)
+class Objects:
+    """The things that each decision sees and cannot choose, as a run of rows for each decision."""
+
+    facts: tuple[Fact, ...]
+    rows: Floats  # (objects, facts), raw
+    counts: Integers  # (decisions,); a decision may have none
+
+    @cached_property
+    def starts(self) -> Integers:
+        return np.cumsum(self.counts) - self.counts
+
+    def take(self, chosen: Integers) -> "Objects":
+        return Objects(self.facts, self.rows[ranges(self.starts[chosen], self.counts[chosen])], self.counts[chosen])
+
+    @staticmethod
+    def join(parts: Sequence["Objects"]) -> "Objects":
+        rows = np.concatenate([part.rows for part in parts])
+        return Objects(parts[0].facts, rows, np.concatenate([part.counts for part in parts]))
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Each decision is a run of rows, one for each of its options."""
+
+    facts: tuple[Fact, ...]
+    rows: Floats  # (rows, facts), raw
+    counts: Integers  # (decisions,)
+    option_names: tuple[str, ...]  # alphabetical
+    options: Integers  # (rows,): indices into `option_names`
+    labels: Floats  # (rows,): values if there is a temperature, and else probabilities
+    groups: Integers  # (decisions,): a game's seed, an episode or a person
+    temperature: float | None = None
+    objects: Objects | None = None
+    weights: Floats | None = None  # (decisions,): how much each counts; None is 1 for all
+    ids: NDArray[Any] | None = None  # (decisions,): what the user's file calls each
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @cached_property
+    def starts(self) -> Integers:
+        return np.cumsum(self.counts) - self.counts
+
+    def take(self, chosen: Integers) -> "Decisions":
+        rows = ranges(self.starts[chosen], self.counts[chosen])
+        return replace(
+            self,
+            rows=self.rows[rows],
+            options=self.options[rows],
+            labels=self.labels[rows],
+            counts=self.counts[chosen],
+            groups=self.groups[chosen],
+            objects=None if self.objects is None else self.objects.take(chosen),
+            weights=None if self.weights is None else self.weights[chosen],
+            ids=None if self.ids is None else self.ids[chosen],
+        )
+
+    @staticmethod
+    def join(parts: Sequence["Decisions"]) -> "Decisions":
+        fields = ["rows", "counts", "options", "labels", "groups"]
+        fields += [name for name in ("weights", "ids") if getattr(parts[0], name) is not None]
+        joined: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in fields}
+        if objects := [part.objects for part in parts if part.objects is not None]:
+            joined["objects"] = Objects.join(objects)
+        return replace(parts[0], **joined)
+
+    def at_temperature(self, temperature: float | None) -> "Decisions":
+        """With another temperature, if one is given and the labels are values."""
+        return self if None in (temperature, self.temperature) else replace(self, temperature=temperature)
+
+    def each(self, reduction: np.ufunc, per_row: NDArray[Any]) -> NDArray[Any]:
+        """(rows,) to (decisions,)."""
+        return reduction.reduceat(per_row, self.starts)
+
+    def spread(self, per_decision: NDArray[Any]) -> NDArray[Any]:
+        """(decisions,) to (rows,)."""
+        return np.repeat(per_decision, self.counts)
+
+    def shortfall(self, per_row: Floats) -> Floats:
+        """How far each row is below the best of its decision."""
+        return self.spread(self.each(np.maximum, per_row)) - per_row
+
+    def log_softmax(self, scores: Floats) -> Floats:
+        shifted = -self.shortfall(scores.astype(np.float64))
+        return shifted - self.spread(np.log(self.each(np.add, np.exp(shifted))))
+
+    def targets(self) -> Floats:
+        """The labels as probabilities."""
+        return self.labels if self.temperature is None else np.exp(self.log_softmax(self.labels / self.temperature))
+
+    def best_rows(self, per_row: Floats, *, ties_by_name: bool = False) -> Integers:
+        """Each decision's highest row. Ties go to the earliest row, or to the alphabetically first name."""
+        total = len(per_row)
+        order = np.arange(total) + (self.options.astype(np.int64) * total if ties_by_name else 0)
+        return self.each(np.minimum, np.where(self.shortfall(per_row) == 0, order, np.iinfo(np.int64).max)) % total
+
+    def inputs(self, schema: Schema) -> NDArray[np.float32]:
+        """(rows, inputs)."""
+        scaling = schema.scaling_for(self.facts)
+        inputs = np.empty((len(self.rows), len(schema.inputs)), np.float32)
+        for start in range(0, len(inputs), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            inputs[part] = schema.scale(self.rows[part], scaling)
+        return inputs
+
+    def _stacks(self) -> Iterator[Integers]:
+        """Row numbers of shape (decisions, width), a few thousand rows at a time."""
+        order = np.argsort(self.counts, kind="stable")
+        for same in np.split(order, np.flatnonzero(np.diff(self.counts[order])) + 1):
+            width = int(self.counts[same[0]])
+            for part in np.array_split(same, -(-len(same) * width // _ROWS_AT_ONCE)):
+                yield self.starts[part, None] + np.arange(width)
+
+    def scores(self, policy: Policy) -> Floats:
+        """(rows,): the scores that `Policy.decide` gives."""
+        scaling, scores = policy.schema.scaling_for(self.facts), np.empty(len(self.rows))
+        for rows in self._stacks():
+            rows = np.take_along_axis(rows, self.options[rows].argsort(axis=1), axis=1)
+            scores[rows] = policy.score(policy.schema.scale(self.rows[rows], scaling))
+        return scores
+
+
+def usual_gap(decisions: Decisions, per_row: Floats) -> float:
+    """The median gap from a decision's best row down to its runner-up, leaving ties out."""
+    shortfall = decisions.shortfall(per_row)
+    gaps = decisions.each(np.minimum, np.where(shortfall > 0, shortfall, np.inf))
+    gaps = gaps[np.isfinite(gaps)]
+    return float(np.median(gaps)) if len(gaps) else 1.0
+
+
+def fitted_temperature(decisions: Decisions) -> float:
+    """A temperature on the scale of the values."""
+    return usual_gap(decisions, decisions.labels) / 3

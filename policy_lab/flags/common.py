@@ -1,0 +1,28 @@
+"""Flags that many commands share."""
+
+from argparse import ArgumentParser as Parser
+
+
+def add_switch(parser: Parser, name: str, text: str) -> None:
+    parser.add_argument(name, action="store_true", help=text)
+
+
+def add_output(parser: Parser, kind: str) -> None:
+    parser.add_argument("--out", required=True, metavar=kind, help="where to write")
+    add_switch(parser, "--force", "replace what is there")
+
+
+def add_model(parser: Parser) -> None:
+    parser.add_argument("--model", help="a folder, a bundled name or a hub id (pacman)")
+
+
+def add_game_name(parser: Parser, *, required: bool = True) -> None:
+    text = "a built-in game, module:Class or gym:ENV_ID; with --help, lists its settings too"
+    parser.add_argument("--game", required=required, help=text)
+
+
+def add_game(parser: Parser, *, required: bool = True, cluster: bool = False) -> None:
+    add_game_name(parser, required=required)
+    parser.add_argument("--workers", type=int, metavar="N", help="cores to use (all)")
+    if cluster:
+        parser.add_argument("--scheduler", metavar="ADDRESS", help="play on this Dask cluster")

@@ -1,0 +1,1 @@
+"""What is said about a model: metrics, intervals, charts and cards."""

@@ -1,0 +1,123 @@
+"""Gymnasium's environments as games, and our games as environments."""
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium import spaces
+from gymnasium.utils import EzPickle
+from gymnasium.utils.env_checker import check_env
+
+from oracle import CompiledPolicy, GameError, check_game
+from oracle.games import REGISTRY, make_game
+from oracle.play.arena import Arena, Sampling, Teacher
+from policy_lab.evaluate import evaluate
+from policy_lab.network import fresh_policy
+from policy_lab.train import train
+
+
+class Guess(gymnasium.Env):
+    """Name the next toss of a coin. Action 5 and every second step's action 3 are masked."""
+
+    action_space = spaces.Discrete(3, start=3)
+
+    def __init__(self, size=1):
+        self.observation_space = spaces.Box(0, 99, (size,))
+
+    def _observe(self):
+        mask = np.array([self.steps % 2, 1, 0], np.int8)
+        return np.full(self.observation_space.shape, self.steps, np.float32), {"action_mask": mask}
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.steps = 0
+        return self._observe()
+
+    def step(self, action):
+        assert self._observe()[1]["action_mask"][action - 3]
+        self.steps += 1
+        observation, info = self._observe()
+        return observation, float(action == self.np_random.integers(3, 5)), self.steps == 60, False, info
+
+
+class Rebuilt(Guess, EzPickle):
+    """Like Box2D's environments, it is made anew when copied."""
+
+    def __init__(self):
+        Guess.__init__(self)
+        EzPickle.__init__(self)
+
+
+class Amnesiac(Rebuilt):
+    steps = 1
+
+
+for kind in (Guess, Rebuilt, Amnesiac):
+    gymnasium.register(f"{kind.__name__}-v0", kind)
+
+
+def test_masks_are_honoured_and_workers_need_no_registration():
+    assert evaluate("gym:Guess-v0", "random", "1-8", workers=2) == evaluate("gym:Guess-v0", "random", "1-8", workers=1)
+    played = Arena(make_game("gym:Guess-v0"), "random", sampling=Sampling(1.0)).play(0)
+    assert played.notes["count"].tolist() == [1, 2] * 30
+
+
+def test_rollouts_do_not_see_the_next_toss():
+    arena = Arena(make_game("gym:Guess-v0"), "oracle", Teacher(horizon=1))
+    assert 26 < np.mean([arena.play(seed).totals[0] for seed in range(12)]) < 34  # foresight would give 45
+
+
+def test_a_model_with_over_64_inputs_plays_as_it_decides():
+    game = make_game("gym:Guess-v0", env="size=150")
+    policy, facts = fresh_policy(game.schema, 3), np.random.default_rng(0).uniform(0, 99, (50, 3, 151))
+    facts[..., 0] = range(3)
+    compiled = CompiledPolicy(policy.schema, policy.weights)
+    assert compiled.probabilities(facts) == pytest.approx(policy.probabilities(facts), abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["CartPole-v1", "Blackjack-v1", "FrozenLake-v1"])
+def test_common_environments_keep_the_contract(name):
+    assert check_game(f"gym:{name}") is None
+
+
+@pytest.mark.parametrize("env", ["is_slippery=False, map_name=8x8", '{"is_slippery": false, "map_name": "8x8"}'])
+def test_settings_reach_the_environment(cli, env):
+    report = cli("evaluate", "--game", "gym:FrozenLake-v1", "--env", env, "--player", "first", "--json", "--workers", 1)
+    assert report.json()["mean"] == {"reward": 0}
+    game = make_game("gym:FrozenLake-v1", env=env)
+    assert len(game.schema.facts) == 65 and len(game.make_environment().unwrapped.P[0][0]) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "env", "message"),
+    [
+        ("Pendulum-v1", "", "must be Discrete"),
+        ("Guess-v0", "size=2000", "past the limit of 1,024"),
+        ("Rebuilt-v0", "", "loses state when copied"),
+        ("Amnesiac-v0", "", "loses .*state when copied"),
+        ("CartPol-v1", "", "Did you mean: `CartPole`"),
+        ("CartPole-v1", "gravity=1", "unexpected keyword argument 'gravity'"),
+        ("CartPole-v1", "gravity", "expected name=value"),
+    ],
+)
+def test_what_is_missing_is_named(name, env, message):
+    with pytest.raises(GameError, match=message):
+        make_game(f"gym:{name}", env=env)
+
+
+@pytest.mark.parametrize("name", REGISTRY)
+def test_our_games_are_environments(name):
+    environment = gymnasium.make(f"oracle.environments:structured_policy/{name.title()}-v0")
+    check_env(environment.unwrapped)
+    world_order = Arena(make_game(name), "random", sampling=Sampling(1.0)).play(5)
+    _, info = environment.reset(seed=5)
+    for facts, note in zip(world_order.facts, world_order.notes, strict=True):
+        assert np.flatnonzero(info["action_mask"]).tolist() == sorted(facts[: note["count"], 0])
+        observation, _, terminated, truncated, info = environment.step(int(facts[note["choice"], 0]))
+        assert observation in environment.observation_space and info["was_legal"]
+    assert terminated and not truncated
+    np.testing.assert_array_equal(list(info["totals"].values()), world_order.totals)
+
+
+@pytest.mark.slow
+def test_cartpole_reaches_500_with_the_defaults(tmp_path):
+    assert evaluate("gym:CartPole-v1", train(tmp_path, game="gym:CartPole-v1"), "100-199")["mean"]["reward"] == 500
