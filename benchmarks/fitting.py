@@ -16,7 +16,8 @@ from policy_lab.data.decisions import Decisions
 from policy_lab.network import OptionScorer, fresh_policy
 from policy_lab.recipes import Imitate, find_recipe
 from policy_lab.report.metrics import cross_entropy
-from policy_lab.train.fit import Batches, Fitter, Objective
+from policy_lab.train.batches import Batches, Objective
+from policy_lab.train.fit import Fitter
 from structured_policy import Policy
 
 
@@ -31,7 +32,7 @@ def ours(start: Policy, data: Decisions, plan: Imitate, device: torch.device) ->
 def eager(start: Policy, data: Decisions, plan: Imitate, device: torch.device) -> Policy:
     network = OptionScorer.from_policy(start).to(device)
     optimizer = torch.optim.AdamW(network.parameters(), plan.learning_rate, weight_decay=plan.weight_decay)
-    tensors = Batches(data, start.schema, Objective(), torch.device("cpu")).padded()
+    tensors = Batches(data, start.schema, Objective(), torch.device("cpu")).padded()[:3]
     loader = DataLoader(TensorDataset(*tensors), plan.batch, shuffle=True)
     for _ in range(plan.steps):
         for batch in loader:

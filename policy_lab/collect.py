@@ -29,7 +29,7 @@ from policy_lab.data.novelty import MAX_DECISIONS, Keys, Seen, keys_of
 from policy_lab.evaluate import find_player
 from policy_lab.outputs import PathLike, output_path, progress_bar, say
 from policy_lab.recipes import DataRecipe, Recipe, find_recipe
-from policy_lab.report.cards import data_card
+from policy_lab.report.game_cards import data_card
 from structured_policy import PolicyError, shown
 
 _SEEDS = dict(zip(dataset.SPLITS, (seeds.TRAINING, seeds.VALIDATION, seeds.TEST), strict=True))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structured_policy import Fact, Policy, PolicyError, Schema
+from structured_policy import Fact, Policy, PolicyError, Schema, fold
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
@@ -61,6 +61,7 @@ class Decisions:
     objects: Objects | None = None
     weights: Floats | None = None  # (decisions,): how much each counts; None is 1 for all
     ids: NDArray[Any] | None = None  # (decisions,): what the user's file calls each
+    grades: Floats | None = None  # (rows,): relevance from 0 up, a click being 1; `labels` then hold their shares
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -80,15 +81,20 @@ class Decisions:
             groups=self.groups[chosen],
             objects=None if self.objects is None else self.objects.take(chosen),
             weights=None if self.weights is None else self.weights[chosen],
+            grades=None if self.grades is None else self.grades[rows],
             ids=None if self.ids is None else self.ids[chosen],
         )
 
     @staticmethod
     def join(parts: Sequence["Decisions"]) -> "Decisions":
+        """The parts must have the same facts. Their option names may differ."""
         fields = ["rows", "counts", "options", "labels", "groups"]
-        fields += [name for name in ("weights", "ids") if getattr(parts[0], name) is not None]
+        fields += [name for name in ("weights", "ids", "grades") if getattr(parts[0], name) is not None]
         joined: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in fields}
-        if objects := [part.objects for part in parts if part.objects is not None]:
+        if any(part.option_names != parts[0].option_names for part in parts):
+            joined["option_names"], joined["options"] = _merged_options(parts)
+        objects = [part.objects for part in parts if part.objects is not None]
+        if objects:
             joined["objects"] = Objects.join(objects)
         return replace(parts[0], **joined)
 
@@ -116,6 +122,16 @@ class Decisions:
         """The labels as probabilities."""
         return self.labels if self.temperature is None else np.exp(self.log_softmax(self.labels / self.temperature))
 
+    def relative_weights(self) -> Floats:
+        """(decisions,): the weights, with a mean of 1."""
+        if self.weights is None or not self.weights.any():
+            return np.full(len(self), float(self.weights is None))
+        return self.weights / self.weights.mean()
+
+    def rows_by_name(self) -> Integers:
+        """Row numbers that put each decision's options in alphabetical order."""
+        return np.lexsort((self.options, self.spread(np.arange(len(self), dtype=np.int32))))
+
     def best_rows(self, per_row: Floats, *, ties_by_name: bool = False) -> Integers:
         """Each decision's highest row. Ties go to the earliest row, or to the alphabetically first name."""
         total = len(per_row)
@@ -134,7 +150,7 @@ class Decisions:
     def _stacks(self) -> Iterator[Integers]:
         """Row numbers of shape (decisions, width), a few thousand rows at a time."""
         order = np.argsort(self.counts, kind="stable")
-        for same in np.split(order, np.flatnonzero(np.diff(self.counts[order])) + 1):
+        for same in filter(len, np.split(order, np.flatnonzero(np.diff(self.counts[order])) + 1)):
             width = int(self.counts[same[0]])
             for part in np.array_split(same, -(-len(same) * width // _ROWS_AT_ONCE)):
                 yield self.starts[part, None] + np.arange(width)
@@ -146,6 +162,14 @@ class Decisions:
             rows = np.take_along_axis(rows, self.options[rows].argsort(axis=1), axis=1)
             scores[rows] = policy.score(policy.schema.scale(self.rows[rows], scaling))
         return scores
+
+
+def _merged_options(parts: Sequence[Decisions]) -> tuple[tuple[str, ...], Integers]:
+    """The names in any part, each in its first spelling, and every row's index among them."""
+    spelling = {fold(name): name for part in reversed(parts) for name in part.option_names}
+    index = {key: number for number, key in enumerate(sorted(spelling))}
+    options = [np.array([index[fold(name)] for name in part.option_names], np.int32)[part.options] for part in parts]
+    return tuple(spelling[key] for key in index), np.concatenate(options)
 
 
 def usual_gap(decisions: Decisions, per_row: Floats) -> float:

@@ -4,9 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from policy_lab.data.decisions import Decisions
-from policy_lab.data.tables.cells import Column
-from structured_policy import Input
+from policy_lab.data.decisions import Decisions, Floats, Objects
+from structured_policy import Fact, Input
 
 MOST_INPUTS_A_CATEGORY = 64  # rarer values are known, and read as "none of these"
 _SKEWED = 1.0
@@ -39,20 +38,18 @@ def _number_input(name: str, values: np.ndarray) -> Input:
     return found._replace(scale=found.scale or 1.0)
 
 
-def _category_inputs(name: str, column: Column) -> list[Input]:
-    counts = np.bincount(column.values[~np.isnan(column.values)].astype(int), minlength=len(column.categories))
-    common = np.sort(np.argsort(-counts, kind="stable")[:MOST_INPUTS_A_CATEGORY])
-    return [
-        Input(f"{name}={column.categories[c]}", name, transform="equals", category=column.categories[c]) for c in common
-    ]
+def _category_inputs(fact: Fact, values: Floats) -> list[Input]:
+    counts = np.bincount(values[~np.isnan(values)].astype(int), minlength=len(fact.categories))
+    common = [fact.categories[code] for code in np.sort(np.argsort(-counts, kind="stable")[:MOST_INPUTS_A_CATEGORY])]
+    return [Input(f"{fact.name}={name}", fact.name, transform="equals", category=name) for name in common]
 
 
-def _inputs(name: str, column: Column) -> list[Input]:
-    if column.type == "category":
-        return _category_inputs(name, column)
-    absent = np.isnan(column.values)
-    present = [Input(f"{name} present", name, low=1, high=1)] if absent.any() else []
-    return [_number_input(name, column.values[~absent]), *present]
+def _inputs(fact: Fact, values: Floats) -> list[Input]:
+    if fact.type == "category":
+        return _category_inputs(fact, values)
+    absent = np.isnan(values)
+    present = [Input(f"{fact.name} present", fact.name, low=1, high=1)] if absent.any() else []
+    return [_number_input(fact.name, values[~absent]), *present]
 
 
 def _band_inputs(name: str, values: np.ndarray, bands: int) -> list[Input]:
@@ -64,13 +61,14 @@ def _band_inputs(name: str, values: np.ndarray, bands: int) -> list[Input]:
 
 
 def infer_inputs(decisions: Decisions) -> list[Input]:
-    columns = {
-        fact.name: Column(fact.type, values, fact.categories)
-        for fact, values in zip(decisions.facts, decisions.rows.T, strict=True)
-    }
-    inputs = [each for name, column in columns.items() for each in _inputs(name, column)]
-    numbers = {name: column.values for name, column in columns.items() if column.type == "number"}
+    columns = list(zip(decisions.facts, decisions.rows.T, strict=True))
+    inputs = [each for fact, values in columns for each in _inputs(fact, values)]
+    numbers = {fact.name: values for fact, values in columns if fact.type == "number"}
     bands = min((_ROOMY_INPUTS - len(inputs)) // max(len(numbers), 1), _MOST_BANDS, len(decisions) // _BAND_DECISIONS)
     if bands > 2 and len(decisions.rows) <= _MOST_ROWS_FOR_BANDS:
         inputs += [each for name, values in numbers.items() for each in _band_inputs(name, values, bands)]
     return inputs
+
+
+def infer_object_inputs(objects: Objects) -> list[Input]:
+    return [each for fact, values in zip(objects.facts, objects.rows.T, strict=True) for each in _inputs(fact, values)]

@@ -20,9 +20,10 @@ from policy_lab.data.tables.layout import Layout
 from policy_lab.data.tables.reading import read_records
 from policy_lab.network import OptionScorer, fresh_policy, sharpened
 from policy_lab.outputs import PathLike, figure, progress_bar, say, text_table
-from policy_lab.report.cards import FACT_HEADER, fact_rows, model_card
+from policy_lab.report.cards import FACT_HEADER, fact_rows, fitted_card
 from policy_lab.report.metrics import cross_entropy, measure
-from policy_lab.train.fit import Batches, Fitter, Objective
+from policy_lab.train.batches import Batches, Objective
+from policy_lab.train.fit import Fitter
 from structured_policy import Policy, Schema
 
 FEWEST_TO_HOLD_OUT = 20
@@ -69,13 +70,13 @@ def _fit(
     fitter = Fitter(start, batches.device, plan.weight_decay)
     stream = batches.endless(plan.batch, np.random.default_rng(seed))
     average = OptionScorer.from_policy(start).to(batches.device).requires_grad_(False)
-    vector_to_parameters(averaged := fitter.weights.clone(), average.parameters())
+    vector_to_parameters(averaged := fitter.optimiser.weights.clone(), average.parameters())
     best, best_check, least = start, 0, cross_entropy(held, held.scores(start)) if held else math.inf
     with progress_bar("fit", checks, unit="check") as bar:
         for check in range(1, checks + 1):
             for step in range((check - 1) * plan.check_steps, check * plan.check_steps):
                 fitter.descend(next(stream), False, plan.batch, plan.learning_rate)
-                averaged.lerp_(fitter.weights, 1 / min(step / 4 + 1, plan.average_steps))
+                averaged.lerp_(fitter.optimiser.weights, 1 / min(step / 4 + 1, plan.average_steps))
             bar.update()
             policy = average.to_policy(start.schema)
             loss = cross_entropy(held, held.scores(policy)) if held else -check
@@ -199,7 +200,7 @@ def train_on_data(
         "training": {"summary": summary},
     }
     policy.companions = {
-        "README.md": model_card(policy, report).encode(),
+        "README.md": fitted_card(policy, report).encode(),
         "scores.json": (json.dumps(report) + "\n").encode(),
         "example.json": (json.dumps(schema.example(), indent=2) + "\n").encode(),  # made up: no row of the user's
     }

@@ -29,8 +29,8 @@ from policy_lab.evaluate import evaluate
 from policy_lab.network import fresh_policy, sharpened
 from policy_lab.outputs import figure, progress_bar, say
 from policy_lab.recipes import Evolve, Imitate, Recipe, Rounds, StageRecipe, find_recipe
-from policy_lab.report.cards import model_card
 from policy_lab.report.charts import learning_curve
+from policy_lab.report.game_cards import game_card
 from policy_lab.report.metrics import cross_entropy
 from policy_lab.train import checkpoint
 from policy_lab.train.checkpoint import Progress
@@ -192,7 +192,7 @@ class GameRun:
         shown = met.take(np.array([met.counts.argmax()]))
         example = {"state": as_state(met.facts, shown.rows.astype(np.float64))}
         policy.companions = {
-            "README.md": model_card(policy, scores).encode(),
+            "README.md": game_card(policy, scores).encode(),
             "curve.svg": learning_curve(policy.about["training"], standalone=True).encode(),
             "scores.json": (json.dumps(scores) + "\n").encode(),
             "example.json": (json.dumps(example, indent=2) + "\n").encode(),

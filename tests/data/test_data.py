@@ -10,7 +10,7 @@ from policy_lab.collect import collect
 from policy_lab.data.dataset import SPLITS, DataSet
 from policy_lab.data.decisions import Decisions
 from policy_lab.download import download
-from policy_lab.report.cards import split_table
+from policy_lab.report.game_cards import split_table
 from policy_lab.report.metrics import measure
 
 

@@ -15,7 +15,8 @@ from policy_lab.network import fresh_policy
 from policy_lab.recipes import DataRecipe, Evolve, Imitate, Recipe, Rounds
 from policy_lab.report.metrics import cross_entropy
 from policy_lab.train import train
-from policy_lab.train.fit import Batches, Fitter, Objective
+from policy_lab.train.batches import Batches, Objective
+from policy_lab.train.fit import Fitter
 from policy_lab.train.stages.base import RoundsStage
 from policy_lab.train.stages.evolve import EvolveStage
 from structured_policy import Policy, PolicyError

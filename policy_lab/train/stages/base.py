@@ -17,7 +17,8 @@ from policy_lab.data.dataset import DataSet
 from policy_lab.data.decisions import Decisions, fitted_temperature
 from policy_lab.data.labelling import as_decisions
 from policy_lab.recipes import Imitate, Rounds
-from policy_lab.train.fit import Batches, Fitter, Objective
+from policy_lab.train.batches import Batches, Objective
+from policy_lab.train.fit import Fitter
 from structured_policy import Policy
 
 _FEWEST_GAMES = 4  # that a set of decisions comes from, however long games are

@@ -11,7 +11,7 @@ from oracle.jit.scorer import Matrix, pack, unpack
 from oracle.play.arena import Sampling
 from oracle.play.trials import shape, try_pairs
 from policy_lab.recipes import Evolve
-from policy_lab.train.fit import Batches, Objective
+from policy_lab.train.batches import Batches, Objective
 from policy_lab.train.stages.base import Workshop, cooled, own_play, training_seeds
 from policy_lab.train.stages.whitening import noise_factors
 from structured_policy import Policy
@@ -30,8 +30,8 @@ class EvolveStage:
 
     def _reshape_noise(self, policy: Policy, rng: np.random.Generator) -> None:
         met = own_play(self.shop, policy, rng, _SITUATIONS, Sampling(_SITUATION_RATE))
-        inputs, legal, _ = Batches(met, self.schema, Objective(), torch.device("cpu")).padded()
-        self._factors = noise_factors(policy, inputs, legal, self.plan.damping, self.plan.inner_noise)
+        batch = Batches(met, self.schema, Objective(), torch.device("cpu")).padded()
+        self._factors = noise_factors(policy, batch.inputs, batch.legal, self.plan.damping, self.plan.inner_noise)
 
     def step(self, number: int, rng: np.random.Generator) -> None:
         plan, policy = self.plan, self.policy()
