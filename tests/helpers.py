@@ -66,10 +66,10 @@ def save_examples(page, folder):
         (folder / name).write_text(code)
 
 
-def random_policy(schema, seed=0):
+def random_policy(schema, seed=0, hidden=64):
     rng = np.random.default_rng(seed)
     return Policy(
-        schema, {name: rng.normal(0, 0.2, shape) for name, shape in tensor_shapes(len(schema.inputs), 64).items()}
+        schema, {name: rng.normal(0, 0.2, shape) for name, shape in tensor_shapes(schema, hidden).items()}
     )
 
 

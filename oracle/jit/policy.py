@@ -6,56 +6,87 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from oracle.jit.compiler import bound, entry
-from oracle.jit.scorer import Matrix, Scorer, make_scorer, score
-from structured_policy import Policy
+from oracle.jit.compiler import bound, inlined
+from oracle.jit.packing import Matrix
+from oracle.jit.scorer import Scorer, make_scorer, score
+from structured_policy import Batch, Policy, Question
 
 _USUAL_OPTIONS = 64
+_TABLE = np.zeros((1, 1))
+_COUNTS = np.zeros(1, np.intp)
+_MASK = np.zeros((1, 1), bool)
 
 
-def _score_runs(scorer: Scorer, facts: Any, counts: Any, scores: Matrix) -> None:
-    start = 0
-    for count in counts:
-        score(scorer, facts[start : start + count], count)
-        for option in range(count):
-            scores[start + option] = scorer.scores[option]
-        start += count
+def _score_batch(scorer: Scorer, facts: Any, counts: Any, objects: Any, object_counts: Any, scores: Matrix) -> None:
+    row = object_row = 0
+    for decision in range(len(counts)):
+        score(scorer, facts[row:], counts[decision], objects[object_row:], object_counts[decision])
+        for option in range(counts[decision]):
+            scores[row + option] = scorer.scores[option]
+        row += counts[decision]
+        object_row += object_counts[decision]
 
 
-def _fill_probabilities(scorer: Scorer, facts: Any, legal: Any, rows: Any, odds: Matrix) -> None:
-    """`rows` is working memory for one decision's legal options."""
-    scores = scorer.scores
+@inlined
+def _gather(padded: Any, mask: Any, rows: Any) -> int:
+    """Copy the marked rows to the top of `rows`, and count them."""
+    count = 0
+    for row in range(len(mask)):
+        if mask[row]:
+            for column in range(rows.shape[1]):
+                rows[count, column] = padded[row, column]
+            count += 1
+    return count
+
+
+@inlined
+def _softmax(scores: Matrix, count: int, legal: Any, probabilities: Matrix) -> None:
+    best = scores[0]
+    for row in range(count):
+        best = max(best, scores[row])
+    total = np.float32(0)
+    for row in range(count):
+        scores[row] = math.exp(scores[row] - best)
+        total += scores[row]
+    row = 0
+    for option in range(len(legal)):
+        if legal[option]:
+            probabilities[option] = scores[row] / total
+            row += 1
+
+
+def _score_padded(
+    scorer: Scorer, facts: Any, legal: Any, objects: Any, present: Any, rows: Any, object_rows: Any, results: Matrix
+) -> None:
+    """`rows` and `object_rows` are working memory for one decision."""
     for decision in range(len(legal)):
-        count = 0
-        for option in range(legal.shape[1]):
-            if legal[decision, option]:
-                for column in range(rows.shape[1]):
-                    rows[count, column] = facts[decision, option, column]
-                count += 1
+        count = _gather(facts[decision], legal[decision], rows)
         if count:
-            score(scorer, rows, count)
-            best, total = scores[0], np.float32(0)
-            for row in range(count):
-                best = max(best, scores[row])
-            for row in range(count):
-                scores[row] = math.exp(scores[row] - best)
-                total += scores[row]
-            for option in range(legal.shape[1] - 1, -1, -1):
-                if legal[decision, option]:
-                    count -= 1
-                    odds[decision, option] = scores[count] / total
+            score(scorer, rows, count, object_rows, _gather(objects[decision], present[decision], object_rows))
+            _softmax(scorer.scores, count, legal[decision], results[decision])
 
 
 @cache
 def _bound_score() -> Any:
-    return bound(score, make_scorer(None, (), 1), np.zeros((1, 1)), 0)
+    return bound(score, make_scorer(None, (), 1), _TABLE, 0, _TABLE, 0)
+
+
+@cache
+def _bound_score_batch() -> Any:
+    return bound(_score_batch, make_scorer(None, (), 1), _TABLE, _COUNTS, _TABLE, _COUNTS, np.zeros(1, np.float32))
+
+
+@cache
+def _bound_score_padded(dtype: type) -> Any:
+    padded = np.zeros((1, 1, 1), dtype)
+    results = np.zeros((1, 1), np.float32)
+    return bound(_score_padded, make_scorer(None, (), 1), padded, _MASK, padded, _MASK, _TABLE, _TABLE, results)
 
 
 class _PerThread(threading.local):
     scorer: Scorer
-    room = 0
+    max_options = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _PerThread, ()
@@ -71,21 +102,35 @@ class CompiledPolicy(Policy):
 
     def _scorer(self, options: int) -> Scorer:
         memory = self._memory
-        if memory.room < options:
-            memory.room = max(options, _USUAL_OPTIONS)
-            memory.scorer = make_scorer(self, self.schema.facts, memory.room)
+        if memory.max_options < options:
+            memory.max_options = max(options, _USUAL_OPTIONS)
+            memory.scorer = make_scorer(self, self.schema.facts, memory.max_options, self.schema.object_facts)
         return memory.scorer
 
-    def _score_question(self, rows: list[list[float]]) -> list[float]:
-        scorer = self._scorer(count := len(rows))
-        _bound_score()(scorer, np.array(rows, float), count)
+    def score_question(self, question: Question) -> list[float]:
+        count = len(question.rows)
+        scorer = self._scorer(count)
+        _bound_score()(scorer, question.rows, count, question.objects, len(question.objects))
         return scorer.scores[:count].tolist()
 
-    def _score_rows(self, facts: Any, counts: NDArray[np.intp], product: Any = None) -> Matrix:
-        entry(_score_runs)(self._scorer(int(counts.max())), facts, counts, scores := np.empty(len(facts), np.float32))
+    def score_batch(self, batch: Batch) -> Matrix:
+        scores = np.empty(len(batch.rows), np.float32)
+        scorer = self._scorer(int(batch.counts.max(initial=1)))
+        _bound_score_batch()(scorer, batch.rows, batch.counts, batch.objects, batch.object_counts, scores)
         return scores
 
-    def _fill_probabilities(self, facts: Any, legal: NDArray[np.bool_], odds: Matrix) -> None:
-        facts = np.ascontiguousarray(facts, np.float32 if facts.dtype == np.float32 else float)
-        scorer, rows = self._scorer(legal.shape[1]), np.empty(facts.shape[1:])
-        entry(_fill_probabilities)(scorer, facts, np.ascontiguousarray(legal), rows, odds)
+    def score_padded(self, facts: Any, legal: Any, objects: Any, present: Any) -> Matrix:
+        is_single = facts.dtype == np.float32 and (objects.dtype == np.float32 or not objects.size)
+        dtype = np.float32 if is_single else np.float64
+        probabilities = np.zeros(legal.shape, np.float32)
+        _bound_score_padded(dtype)(
+            self._scorer(legal.shape[1]),
+            np.ascontiguousarray(facts, dtype),
+            np.ascontiguousarray(legal),
+            np.ascontiguousarray(objects, dtype),
+            np.ascontiguousarray(present),
+            np.empty(facts.shape[1:]),
+            np.empty(objects.shape[1:]),
+            probabilities,
+        )
+        return probabilities

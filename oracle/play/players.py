@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from oracle.contract import NAME_COLUMN, Array, World
 from oracle.jit.compiler import bound, inlined, jitable
-from oracle.jit.scorer import Scorer, make_scorer, score
+from oracle.jit.scorer import Scorer, make_scorer, score_without_objects
 from oracle.jit.streams import draw
 
 
@@ -30,7 +30,7 @@ class Player(NamedTuple):
 
 @jitable
 def _best_by_model(scorer: Scorer, facts: Array, count: int) -> int:
-    score(scorer, facts, count)
+    score_without_objects(scorer, facts, count)
     scores, best = scorer.scores, 0
     for option in range(1, count):
         tied_and_first = scores[option] == scores[best] and facts[option, NAME_COLUMN] < facts[best, NAME_COLUMN]

@@ -6,19 +6,21 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from oracle.contract import Game
-from oracle.jit.lanes import WIDTH
-from oracle.jit.scorer import LAYER_ROWS, SCORE_ROW, Matrix
+from oracle.jit.packing import LAYERS, SCORE_ROW, Matrix
 from oracle.play.arena import Arena
 from structured_policy import Policy
 
 
 def shape(noise: Matrix, factors: Mapping[str, Matrix]) -> Matrix:
-    """White noise, laid out as packed weights (rows, WIDTH), to noise shaped by each layer's two factors."""
-    shaped = np.empty((len(noise), WIDTH), np.float32)
+    """White noise, laid out as packed weights (rows, hidden), to noise shaped by each layer's two factors."""
+    shaped = np.empty(noise.shape, np.float32)
     shaped[SCORE_ROW] = noise[SCORE_ROW] @ factors["score.in"]
-    for name, first in LAYER_ROWS.items():
-        rows = slice(first, first + len(factors[f"{name}.in"]))
-        shaped[rows] = factors[f"{name}.in"] @ noise[rows] @ factors[f"{name}.out"]
+    first = SCORE_ROW + 1
+    for name in LAYERS:
+        if f"{name}.in" in factors:
+            rows = slice(first, first + len(factors[f"{name}.in"]))
+            shaped[rows] = factors[f"{name}.in"] @ noise[rows] @ factors[f"{name}.out"]
+            first = rows.stop
     return shaped
 
 
@@ -31,11 +33,14 @@ def try_pairs(
     and the sum of those weights squared.
     """
     arena = Arena(game, policy)
-    weights = arena.player.scorer.weights
-    centre, pull, squares = weights.copy(), np.zeros_like(weights), 0.0
+    weights = arena.player.scorer.weights[:, : policy.hidden]
+    centre = weights.copy()
+    pull = np.zeros_like(centre)
+    squares = 0.0
     for seed in seeds:
         noise = np.random.default_rng(seed).standard_normal(weights.shape, np.float32)
-        change, difference = size * shape(noise, factors), 0.0
+        change = size * shape(noise, factors)
+        difference = 0.0
         for sign in (1, -1):
             weights[:] = centre + sign * change
             difference += sign * float(arena.play(seed).totals[0])

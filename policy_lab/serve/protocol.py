@@ -11,7 +11,6 @@ from structured_policy import (
     PolicyError,
     RequestError,
     as_object,
-    criteria,
     field,
     fold,
     parse_json,
@@ -84,8 +83,11 @@ def _answer(policy: Policy, request: Mapping[str, Any], name: str, asked: Any) -
     kind = field(as_object(asked, f"questions.{name}"), "type")
     if kind is not None and not (isinstance(kind, str) and fold(kind) == "choice"):
         raise RequestError(f"questions.{name}: the type {shown(kind)} is not supported; this model answers 'choice'")
-    plain = policy.schema.read_plain(request)
-    choice, probabilities = policy.answer([plain or policy.schema.read_any(request, name)])[0]
-    if not plain and (spelling := criteria(request, name)):  # a client looks its own spelling up in the reply
-        choice, probabilities = spelling[fold(choice)], {spelling[fold(key)]: p for key, p in probabilities.items()}
+    choice, probabilities = policy.answer(policy.schema.read(request, name))
+    asked_names = field(asked, "criteria")
+    if asked_names is not None and probabilities.keys() != set(asked_names):
+        # A client looks its own spelling up in the reply.
+        spelling = {fold(policy.schema.known_name(each)): each for each in asked_names}
+        choice = spelling[fold(choice)]
+        probabilities = {spelling[fold(option)]: each for option, each in probabilities.items()}
     return {"type": "choice", "choice": choice, "probabilities": probabilities, "confidence": confidence(probabilities)}

@@ -86,7 +86,7 @@ def config(old, new):
         (tensors(score_bias=np.full(1, np.nan, np.float32)), "NaN"),
         (tensors(score_bias=np.zeros(1, np.int32)), "must be float32"),
         (("config.json", lambda content: content[:99]), "not valid JSON"),
-        (config(b'"format_version": 1', b'"format_version": 2'), "newer"),
+        (config(b'"format_version": 1', b'"format_version": 3'), "newer"),
         (config(b'"structured-policy"', b'"bert"'), "other kind of model"),
         (config(b'"hidden": 64', b'"hidden": 32'), "layer sizes"),
         (config(b'"scale": 0.5', b'"scale": 0'), "damaged"),

@@ -55,7 +55,7 @@ def test_compiled(case):
     policy, _, facts, expected = case
     scorer = make_scorer(policy, policy.schema.facts, 100)
     for rows, probabilities in zip(facts, expected, strict=True):
-        entry(score)(scorer, rows, len(rows))
+        entry(score)(scorer, rows, len(rows), rows, 0)
         assert torch.tensor(scorer.scores[: len(rows)]).softmax(0).tolist() == pytest.approx(probabilities, abs=1e-5)
 
 

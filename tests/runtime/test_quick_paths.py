@@ -38,7 +38,7 @@ def objects_in(value):
 def test_the_quick_reader_accepts_nothing_that_the_full_one_reads_otherwise(pacman, data):
     schema, state = data.draw(st.sampled_from([(pacman.schema, example()["state"]), (MENU, MENU_STATE)]))
     request = copy.deepcopy(data.draw(st.sampled_from([state, call({"state": state})])))
-    assert schema.read_plain(request) is not None
+    assert schema._reader.read_plain(request) is not None
     part = data.draw(st.sampled_from(objects_in(request)))
     key, change = data.draw(st.sampled_from(sorted(part))), data.draw(st.sampled_from(["drop", "set", "rename", "add"]))
     if change == "set":
@@ -47,8 +47,8 @@ def test_the_quick_reader_accepts_nothing_that_the_full_one_reads_otherwise(pacm
         del part[key]
     else:
         part[data.draw(KEYS)] = part.pop(key) if change == "rename" else part[key]
-    if quick := schema.read_plain(request):
-        names, rows = schema.read_any(request)
+    if quick := schema._reader.read_plain(request):
+        names, rows = schema._reader.read_any(request)
         assert quick.names == names and np.array_equal(quick.rows, rows, equal_nan=True)
 
 

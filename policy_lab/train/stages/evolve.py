@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from oracle.jit.scorer import Matrix, pack, unpack
+from oracle.jit.packing import Matrix, pack, unpack
 from oracle.play.arena import Sampling
 from oracle.play.trials import shape, try_pairs
 from policy_lab.recipes import Evolve
@@ -47,7 +47,7 @@ class EvolveStage:
         self._weights += cooled(plan.learning_rate, number, plan.steps) * self._velocity
 
     def policy(self) -> Policy:
-        return Policy(self.schema, unpack(self._weights))
+        return Policy(self.schema, unpack(self._weights, self.schema))
 
     def state(self) -> dict[str, Any]:
         return {"weights": self._weights, "velocity": self._velocity, **self._factors}
