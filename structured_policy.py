@@ -797,7 +797,7 @@ class _Reader:
     def __init__(self, schema: Schema) -> None:
         self._has_objects = schema.has_objects
         self._columns = len(schema.facts)
-        self._no_objects = np.empty((0, len(schema.object_facts)))
+        self._no_objects: Floats = np.empty((0, len(schema.object_facts)))
         self._shared = _FactGroup(schema, "shared", ("options", "objects") if schema.has_objects else ("options",))
         self._option = _FactGroup(schema, "option")
         self._object = _FactGroup(schema, "object")
@@ -907,7 +907,7 @@ class _Reader:
         if not self._has_plain_form or None in states:
             return None
         option_sets = list(map(itemgetter("options"), states))
-        object_lists = list(map(dict.get, states, repeat("objects"), repeat([]))) if self._has_objects else []
+        object_lists = [state.get("objects", []) for state in states] if self._has_objects else []
         if not self._are_plain_names(set().union(*option_sets)) or not {list}.issuperset(map(type, object_lists)):
             return None
         object_counts = np.array(list(map(len, object_lists)) or [0] * len(states), np.intp)
@@ -1184,8 +1184,9 @@ class _Network:
         bias += self._biases["object_embed"]
         embedded = _rectify(product(objects, self._object_embed), bias)
         encoded = _rectify(product(embedded, self._object_encode), self._biases["object_encode"])
-        count = np.full((*objects.shape[:-2], 1, 1), math.log1p(objects.shape[-2]), np.float32)
-        return product(np.concatenate((*_pool(encoded), count), -1), self._embed_summary)
+        mean, peak = _pool(encoded)
+        count = np.full_like(mean[..., :1], math.log1p(encoded.shape[-2]))
+        return product(np.concatenate((mean, peak, count), -1), self._embed_summary)
 
     def object_biases(self, option: Singles, objects: Singles, counts: Counts, product: Any = np.matmul) -> Singles:
         """`object_bias` for objects laid end to end, `counts` for each decision. No objects add nothing."""
@@ -1853,7 +1854,9 @@ def hub_download(
             if files[0] not in _file_names(info):
                 raise HubError(f"this is some other kind of {kind}, not a structured-policy one: it has no {files[0]}")
             check_first(Path(str(hub.hf_hub_download(repo_id, files[0], revision=info.sha, repo_type=kind))).parent)
-            folder = Path(str(hub.snapshot_download(repo_id, revision=info.sha, repo_type=kind, allow_patterns=[*files])))
+            folder = Path(
+                str(hub.snapshot_download(repo_id, revision=info.sha, repo_type=kind, allow_patterns=[*files]))
+            )
     except _HubUnreachableError as error:
         try:
             cached = hub.snapshot_download(

@@ -88,7 +88,7 @@ class OptionScorer(nn.Module):
             objects = functional.pad(objects, (0, 0, 0, 1))
             present = functional.pad(present, (0, 1))
         own_weight, shared_weight = self.object_embed.weight.split([self.object_inputs, shared.shape[-1]], 1)
-        bias = self.object_embed.bias
+        bias: Tensor = self.object_embed.bias
         if shared.shape[-1]:
             bias = functional.linear(shared, shared_weight, bias).unsqueeze(-2)
         embedded = functional.linear(objects, own_weight) + bias
@@ -101,7 +101,7 @@ class OptionScorer(nn.Module):
         if shared is None and seen is None:
             return self.embed(inputs)
         weight = self.embed.weight[:, : self.inputs]
-        bias = self.embed.bias
+        bias: Tensor = self.embed.bias
         if seen is not None:
             bias = functional.linear(seen.summary, self.embed.weight[:, self.inputs :], bias)
         if shared is not None:

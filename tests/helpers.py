@@ -68,9 +68,7 @@ def save_examples(page, folder):
 
 def random_policy(schema, seed=0, hidden=64):
     rng = np.random.default_rng(seed)
-    return Policy(
-        schema, {name: rng.normal(0, 0.2, shape) for name, shape in tensor_shapes(schema, hidden).items()}
-    )
+    return Policy(schema, {name: rng.normal(0, 0.2, shape) for name, shape in tensor_shapes(schema, hidden).items()})
 
 
 # Every kind of fact and transform, with names open.

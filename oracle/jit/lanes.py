@@ -8,6 +8,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.types.containers import Tuple
 from numba.extending import intrinsic, models, register_model
 
 LANES = 64
@@ -132,7 +133,7 @@ def pop_lowest(_typing: Any, _bits: Any) -> Any:
         rest = builder.and_(bits, builder.sub(bits, bits.type(1)))
         return context.make_tuple(builder, signature.return_type, [builder.cttz(bits, cgutils.true_bit), rest])
 
-    return types.Tuple((types.int64, types.uint64))(types.uint64), generate
+    return Tuple((types.int64, types.uint64))(types.uint64), generate
 
 
 @intrinsic

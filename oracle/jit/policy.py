@@ -79,7 +79,7 @@ def _bound_score_batch() -> Any:
 
 @cache
 def _bound_score_padded(dtype: type) -> Any:
-    padded = np.zeros((1, 1, 1), dtype)
+    padded: Any = np.zeros((1, 1, 1), dtype)
     results = np.zeros((1, 1), np.float32)
     return bound(_score_padded, make_scorer(None, (), 1), padded, _MASK, padded, _MASK, _TABLE, _TABLE, results)
 

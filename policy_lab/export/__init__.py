@@ -2,11 +2,15 @@
 
 import base64
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from policy_lab.export.declarations import HEADER, to_declarations
 from policy_lab.outputs import PathLike, output_path
-from structured_policy import DEFAULT_MODEL, MAX_OPTIONS, Policy, PolicyError, as_policy, staged
+from structured_policy import DEFAULT_MODEL, MAX_OBJECTS, MAX_OPTIONS, Policy, PolicyError, as_policy, staged
 
 
 def scorer_script() -> str:
@@ -23,7 +27,7 @@ def web_model(policy: Policy) -> dict[str, Any]:
     weights = {
         name: base64.b64encode(tensor.astype("<f4").tobytes()).decode() for name, tensor in policy.weights.items()
     }
-    return {"schema": policy.schema.to_json(), "maxOptions": MAX_OPTIONS, "weights": weights}
+    return {"schema": policy.schema.to_json(), "maxOptions": MAX_OPTIONS, "maxObjects": MAX_OBJECTS, "weights": weights}
 
 
 def to_javascript(policy: Policy) -> str:
@@ -31,18 +35,34 @@ def to_javascript(policy: Policy) -> str:
     return f"{scorer_script()}\nexport const {{ decide, schema }} = makePolicy({model});\n"
 
 
-def export(out: PathLike, *, model: PathLike | Policy = DEFAULT_MODEL, force: bool = False) -> Path:
-    """The file's ending picks the format."""
-    path = output_path(out, force)
-    if path.suffix.lower() not in (".onnx", ".js", ".mjs"):
-        raise PolicyError(f"{out}: the name must end in .onnx, .js or .mjs")
-    policy = as_policy(model)
-    if path.suffix.lower() == ".onnx":
-        from policy_lab.export.to_onnx import to_onnx
+def _write_onnx(path: Path, policy: Policy) -> None:
+    from policy_lab.export.to_onnx import to_onnx
 
-        content = to_onnx(policy)
-    else:
-        content = to_javascript(policy).encode()
+    content, dtype = to_onnx(policy)
     with staged(path) as draft:
         draft.write_bytes(content)
+    if dtype is not np.float32:
+        print(f"{path} takes its facts as float64: float32 would round them and change the answers.", file=sys.stderr)
+
+
+def _write_javascript(path: Path, policy: Policy) -> None:
+    types_path = path.with_suffix(".d.mts" if path.suffix.lower() == ".mjs" else ".d.ts")
+    with staged(path) as draft:
+        draft.write_bytes(to_javascript(policy).encode())
+        if types_path.exists() and not types_path.read_bytes().startswith(HEADER.strip().encode()):
+            print(f"{types_path} was not written by an export, so it is left as it is.", file=sys.stderr)
+            return
+        with staged(types_path) as types_draft:
+            types_draft.write_bytes(to_declarations(policy.schema).encode())
+
+
+_WRITERS = {".onnx": _write_onnx, ".js": _write_javascript, ".mjs": _write_javascript}
+
+
+def export(out: PathLike, *, model: PathLike | Policy = DEFAULT_MODEL, force: bool = False) -> Path:
+    """The file's ending picks the format. A JavaScript module gets its TypeScript declarations beside it."""
+    path = output_path(out, force)
+    if path.suffix.lower() not in _WRITERS:
+        raise PolicyError(f"{out}: the name must end in .onnx, .js or .mjs")
+    _WRITERS[path.suffix.lower()](path, as_policy(model))
     return path

@@ -35,7 +35,9 @@ def _beside(rows: Tensor, shared: Tensor) -> Tensor:
     return torch.cat([rows, shared.unsqueeze(1).expand(-1, rows.shape[1], -1)], -1)
 
 
-def _layers(traced: Layers, inputs: Tensor, legal: Tensor, objects: Tensor | None, present: Tensor) -> dict[str, _Layer]:
+def _layers(
+    traced: Layers, inputs: Tensor, legal: Tensor, objects: Tensor | None, present: Tensor
+) -> dict[str, _Layer]:
     seen = traced.objects
     embed_inputs = inputs if seen is None else _beside(inputs, seen.summary)
     layers = {
