@@ -214,10 +214,13 @@ class _Scaler:
     def scaling_for(self, facts: Sequence[Fact]) -> Scaling:
         inputs = self._inputs
         column_of = {fold(fact.name): column for column, fact in enumerate(facts)}
-        if missing := [each.fact for each in inputs if fold(each.fact) not in column_of]:
-            given = ", ".join(fact.name for fact in facts) or "(no facts)"
-            kind = "object fact" if self._facts[missing[0]].source == "object" else "fact"
-            raise ModelError(f"the model reads the {kind} {missing[0]!r}, which is not among: {given}")
+        equals = []
+        for each in inputs:
+            if fold(each.fact) not in column_of:
+                given = ", ".join(fact.name for fact in facts) or "(no facts)"
+                kind = "object fact" if self._facts[each.fact].source == "object" else "fact"
+                raise ModelError(f"the model reads the {kind} {each.fact!r}, which is not among: {given}")
+            equals.append(self._category_index(each, facts[column_of[fold(each.fact)]]))
         return Scaling(
             column=np.array([column_of[fold(each.fact)] for each in inputs], np.int64),
             low=np.array([each.low for each in inputs], float),
@@ -226,7 +229,7 @@ class _Scaler:
             offset=np.array([0.0 - each.center / each.scale for each in inputs], float),
             absent=np.array([each.absent for each in inputs], float),
             asinh=np.array([each.transform == "asinh" for each in inputs], bool),
-            equals=np.array([self._category_index(each, facts[column_of[fold(each.fact)]]) for each in inputs], float),
+            equals=np.array(equals, float),
         )
 
     def scale(self, facts: Floats, scaling: Scaling) -> Singles:
