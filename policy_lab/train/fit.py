@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from policy_lab.network import OptionScorer
+from policy_lab.train.backward import Backward
 from policy_lab.train.batches import Batch, Batches
 from policy_lab.train.cuda_graphs import CudaRecorder, Replayed
 from policy_lab.train.optimiser import Optimiser
@@ -37,14 +38,18 @@ def total_loss(network: OptionScorer, batch: Batch, regret: bool) -> Tensor:
 
 
 class Fitter:
-    """A network with its optimiser."""
+    """A network with its optimiser.
 
-    def __init__(self, policy: Policy, device: torch.device, weight_decay: float = 0.0) -> None:
+    With `quick`, the CPU takes the gradient from `Backward`, which rounds differently from autograd.
+    """
+
+    def __init__(self, policy: Policy, device: torch.device, weight_decay: float = 0.0, *, quick: bool = False) -> None:
         # At this size a second thread gains nothing, and one thread gives the same bits on any number of cores.
         torch.set_num_threads(1)
         self.schema = policy.schema
         self.network = OptionScorer.from_policy(policy).to(device)
         self.optimiser = Optimiser(self.network, weight_decay)
+        self._backward = Backward(self.network) if quick and device.type == "cpu" else None
         self._replayed = None
         if device.type == "cuda":
             self._replayed = Replayed(self._step, list(self.optimiser.tensors().values()), CudaRecorder(device))
@@ -56,7 +61,10 @@ class Fitter:
     def descend(self, batch: Batch, regret: bool, size: int, learning_rate: float) -> None:
         """One step. The loss is divided by `size`, the size of a full batch, so that every decision counts alike."""
         self.optimiser.learning_rate.fill_(learning_rate)
-        (self._replayed or self._step)(batch, regret, size)
+        if self._backward is not None and batch.objects is None:
+            self.optimiser.apply(self._backward(batch, regret, size))
+        else:
+            (self._replayed or self._step)(batch, regret, size)
 
     def epoch(self, batches: Batches, size: int, learning_rate: float, rng: np.random.Generator) -> None:
         for batch in batches.shuffled(size, rng):
