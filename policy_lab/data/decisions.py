@@ -1,8 +1,8 @@
 """Labelled decisions as flat arrays: all that fitting and scoring see."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ from structured_policy import Fact, Policy, PolicyError, Schema, fold
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 
-_ROWS_AT_ONCE = 1 << 15
+_ROWS_AT_ONCE = 1 << 12
+SIZE_CLASSES = 32  # more than `size_classes` can give
 
 
 class DataError(PolicyError):
@@ -23,6 +24,26 @@ class DataError(PolicyError):
 def ranges(starts: Integers, counts: Integers) -> Integers:
     """The concatenation of `range(start, start + count)`."""
     return np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+
+
+def _scaled(rows: Floats, scale: Callable[[Floats], Floats], width: int) -> NDArray[np.float32]:
+    """`scale(rows)`, a part at a time to bound the memory."""
+    inputs = np.empty((len(rows), width), np.float32)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        part = slice(start, start + _ROWS_AT_ONCE)
+        inputs[part] = scale(rows[part])
+    return inputs
+
+
+def size_classes(counts: Integers) -> Integers:
+    """Counts in one class are within a factor of four, which bounds the padding where they share a batch."""
+    return np.ceil(np.log2(np.maximum(counts, 2)) / 2).astype(np.int64)
+
+
+def runs_of_equals(keys: Integers) -> list[Integers]:
+    """For each distinct key from the lowest, the places that hold it."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
 
 
 @dataclass(frozen=True)
@@ -39,6 +60,18 @@ class Objects:
 
     def take(self, chosen: Integers) -> "Objects":
         return Objects(self.facts, self.rows[ranges(self.starts[chosen], self.counts[chosen])], self.counts[chosen])
+
+    def inputs(self, schema: Schema) -> NDArray[np.float32]:
+        """(objects, object inputs)."""
+        scale = partial(schema.scale_objects, scaling=schema.object_scaling_for(self.facts))
+        return _scaled(self.rows, scale, len(schema.object_inputs))
+
+    def padded(self, chosen: Integers, schema: Schema) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        """Some decisions' inputs (decisions, objects, object inputs), and a mask that is false for the padding."""
+        present = np.arange(self.counts[chosen].max()) < self.counts[chosen, None]
+        inputs = np.zeros((*present.shape, len(schema.object_inputs)), np.float32)
+        inputs[present] = self.take(chosen).inputs(schema)
+        return inputs, present
 
     @staticmethod
     def join(parts: Sequence["Objects"]) -> "Objects":
@@ -140,27 +173,32 @@ class Decisions:
 
     def inputs(self, schema: Schema) -> NDArray[np.float32]:
         """(rows, inputs)."""
-        scaling = schema.scaling_for(self.facts)
-        inputs = np.empty((len(self.rows), len(schema.inputs)), np.float32)
-        for start in range(0, len(inputs), _ROWS_AT_ONCE):
-            part = slice(start, start + _ROWS_AT_ONCE)
-            inputs[part] = schema.scale(self.rows[part], scaling)
-        return inputs
+        return _scaled(self.rows, partial(schema.scale, scaling=schema.scaling_for(self.facts)), len(schema.inputs))
 
-    def _stacks(self) -> Iterator[Integers]:
-        """Row numbers of shape (decisions, width), a few thousand rows at a time."""
-        order = np.argsort(self.counts, kind="stable")
-        for same in filter(len, np.split(order, np.flatnonzero(np.diff(self.counts[order])) + 1)):
-            width = int(self.counts[same[0]])
-            for part in np.array_split(same, -(-len(same) * width // _ROWS_AT_ONCE)):
-                yield self.starts[part, None] + np.arange(width)
+    def objects_for(self, schema: Schema) -> Objects | None:
+        """None if the model reads no objects."""
+        if schema.has_objects and self.objects is None:
+            raise DataError("the model reads objects, and these decisions have none; use the data that it was made for")
+        return self.objects if schema.has_objects else None
+
+    def _stacks(self, objects: Objects | None) -> Iterator[Integers]:
+        """Decisions with the same number of options and a like number of objects, a few thousand rows at a time."""
+        object_counts = np.zeros_like(self.counts) if objects is None else objects.counts
+        for same in runs_of_equals(self.counts.astype(np.int64) * SIZE_CLASSES + size_classes(object_counts)):
+            rows = len(same) * (int(self.counts[same[0]]) + int(object_counts[same].max()))
+            yield from np.array_split(same, min(-(-rows // _ROWS_AT_ONCE), len(same)))
 
     def scores(self, policy: Policy) -> Floats:
         """(rows,): the scores that `Policy.decide` gives."""
-        scaling, scores = policy.schema.scaling_for(self.facts), np.empty(len(self.rows))
-        for rows in self._stacks():
+        schema = policy.schema
+        scaling = schema.scaling_for(self.facts)
+        objects = self.objects_for(schema)
+        scores = np.empty(len(self.rows))
+        for chosen in self._stacks(objects):
+            rows = self.starts[chosen, None] + np.arange(self.counts[chosen[0]])
             rows = np.take_along_axis(rows, self.options[rows].argsort(axis=1), axis=1)
-            scores[rows] = policy.score(policy.schema.scale(self.rows[rows], scaling))
+            seen = () if objects is None else objects.padded(chosen, schema)
+            scores[rows] = policy.score(schema.scale(self.rows[rows], scaling), *seen)
         return scores
 
 

@@ -8,6 +8,7 @@ from policy_lab.data.decisions import Decisions, Floats, Objects
 from structured_policy import Fact, Input
 
 MOST_INPUTS_A_CATEGORY = 64  # rarer values are known, and read as "none of these"
+UNBOUNDED = 1e30  # an input whose range ends here clips nothing that can be measured
 _SKEWED = 1.0
 _ROOMY_INPUTS = 64  # bands never take a model past what can play a game
 _MOST_BANDS, _BAND_DECISIONS = 12, 250

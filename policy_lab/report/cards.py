@@ -2,20 +2,20 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from policy_lab.data.inputs import UNBOUNDED
 from policy_lab.outputs import figure
-from structured_policy import Policy, Schema
+from structured_policy import Fact, Input, Policy, Schema
 
+_CATEGORIES_SHOWN = 8
 _USAGE = """```python
-import json
-
 from structured_policy import Policy
 
 policy = Policy.from_pretrained("PATH_OR_HUB_ID")
-request = json.loads(policy.companions["example.json"])
-print(policy.decide(request))
+print(policy.decide(policy.example))  # the request in example.json
 ```"""
 
 
@@ -36,19 +36,30 @@ def card(metadata: Mapping[str, Any], *blocks: str) -> str:
     return "\n\n".join([f"---\n{front}\n---", *filter(None, blocks)]) + "\n"
 
 
+def _values_read(fact: Fact, inputs: Sequence[Input]) -> str:
+    if fact.type == "category":
+        listed = ", ".join(fact.categories[:_CATEGORIES_SHOWN])
+        return listed + (f", ... ({len(fact.categories)})" if len(fact.categories) > _CATEGORIES_SHOWN else "")
+    if fact.type == "boolean":
+        return "true or false"
+    spans = [each for each in inputs if each.low < each.high]
+    if not spans or max(each.high for each in spans) >= UNBOUNDED:
+        return "any number"
+    return f"{min(each.low for each in spans):g} to {max(each.high for each in spans):g}"
+
+
 def fact_rows(schema: Schema) -> list[list[str]]:
-    """Each fact's name, source, type and range, and whether a request must give it."""
+    """Each fact's name, source, type and range, and whether a request must give it. Objects' facts come last."""
     rows = []
-    for fact in schema.facts:
-        inputs = [each for each in schema.inputs if each.fact == fact.name]
-        values = "true or false"
-        if fact.type == "category":
-            values = ", ".join(fact.categories[:8]) + (f", ... ({len(fact.categories)})" * (len(fact.categories) > 8))
-        elif fact.type == "number":
-            spans = [each for each in inputs if each.low < each.high]
-            values = f"{min(s.low for s in spans):g} to {max(s.high for s in spans):g}" if spans else "a number"
-        need = "no" if not fact.required else "yes, or null" if fact.nullable else "yes"
-        rows.append([fact.name, fact.source, values if inputs else f"{values} (not an input)", need])
+    for facts, all_inputs in ((schema.facts, schema.inputs), (schema.object_facts, schema.object_inputs)):
+        inputs_of = defaultdict(list)
+        for each in all_inputs:
+            inputs_of[each.fact].append(each)
+        for fact in facts:
+            inputs = inputs_of[fact.name]
+            values = _values_read(fact, inputs) + ("" if inputs else " (not an input)")
+            need = "no" if not fact.required else "yes, or null" if fact.nullable else "yes"
+            rows.append([fact.name, fact.source, values, need])
     return rows
 
 

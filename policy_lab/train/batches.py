@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from policy_lab.data.decisions import Decisions, Floats, Integers
+from policy_lab.data.decisions import SIZE_CLASSES, Decisions, Floats, Integers, Objects, runs_of_equals, size_classes
 from structured_policy import Schema
 
 _MAX_ROWS_PER_DECISION = 32  # past this width, a batch holds fewer decisions
@@ -49,6 +49,24 @@ class _SizeClass(NamedTuple):
 
     members: Integers
     width: int
+    object_width: int
+
+
+class _ObjectRows:
+    """Each decision's objects, held once on the device."""
+
+    def __init__(self, objects: Objects, schema: Schema, device: torch.device) -> None:
+        self._inputs = torch.from_numpy(objects.inputs(schema)).to(device)
+        if not len(self._inputs):  # padding needs a row to repeat
+            self._inputs = self._inputs.new_zeros((1, len(schema.object_inputs)))
+        self._starts = torch.tensor(objects.starts, device=device)
+        self._counts = torch.tensor(objects.counts, device=device)
+
+    def pad(self, chosen: Tensor, width: int) -> tuple[Tensor, Tensor]:
+        places = torch.arange(max(width, 1), device=chosen.device)
+        present = places < self._counts[chosen, None]
+        rows = (self._starts[chosen, None] + places) * present
+        return self._inputs.index_select(0, rows.ravel()).view(*rows.shape, -1), present
 
 
 class Batches:
@@ -64,10 +82,13 @@ class Batches:
         self._counts = torch.tensor(decisions.counts, device=device)
         # Options are read in alphabetical order, so the order of a file's rows cannot change a bit.
         self._by_name = torch.from_numpy(decisions.rows_by_name()).to(device)
-        # Decisions within a factor of four in width share batches, which bounds the padding.
-        classes = np.ceil(np.log2(np.maximum(decisions.counts, 2)) / 2)
-        members = [np.flatnonzero(classes == each) for each in np.unique(classes)]
-        self._classes = [_SizeClass(each, int(decisions.counts[each].max())) for each in members]
+        objects = decisions.objects_for(schema)
+        self._objects = None if objects is None else _ObjectRows(objects, schema, device)
+        object_counts = np.zeros_like(decisions.counts) if objects is None else objects.counts
+        self._classes = [
+            _SizeClass(members, int(decisions.counts[members].max()), int(object_counts[members].max()))
+            for members in runs_of_equals(size_classes(decisions.counts) * SIZE_CLASSES + size_classes(object_counts))
+        ]
 
     def _floats(self, values: Floats) -> Tensor:
         return torch.from_numpy(values.astype(np.float32)).to(self.device)
@@ -79,37 +100,38 @@ class Batches:
         part._classes = [each for each in classes if len(each.members)]
         return part
 
-    def _pad(self, chosen: Tensor, width: int) -> Batch:
+    def _pad(self, chosen: Tensor, width: int, object_width: int) -> Batch:
         places = torch.arange(width, device=self.device)
         legal = places < self._counts[chosen, None]
         rows = self._by_name[self._starts[chosen, None] + places * legal]
         inputs = self._inputs.index_select(0, rows.ravel()).view(*rows.shape, -1)
         weights = None if self._weights is None else self._weights[chosen]
-        return Batch(inputs, legal, self._targets[rows] * legal, weights)
+        seen = () if self._objects is None else self._objects.pad(chosen, object_width)
+        return Batch(inputs, legal, self._targets[rows] * legal, weights, *seen)
 
     def padded(self) -> Batch:
         """Every decision in one batch, at least two wide."""
         everything = torch.arange(len(self._counts), device=self.device)
-        return self._pad(everything, max(int(self._counts.max()), 2))
+        return self._pad(everything, max(int(self._counts.max()), 2), max(each.object_width for each in self._classes))
 
     def shuffled(self, size: int, rng: np.random.Generator) -> Iterator[Batch]:
         """Every decision once, in batches of at most `size`."""
         streams = []
         batch_counts = []
-        for members, width in self._classes:
+        for members, width, object_width in self._classes:
             most = max(min(size, size * _MAX_ROWS_PER_DECISION // width), 1)
             order = torch.from_numpy(rng.permutation(members)).to(self.device)
             batch_counts.append(-(-len(order) // most))
-            streams.append(self._padded_parts(order.tensor_split(batch_counts[-1]), width))
+            streams.append(self._padded_parts(order.tensor_split(batch_counts[-1]), width, object_width))
         for index in rng.permutation(np.repeat(np.arange(len(streams)), batch_counts)).tolist():
             yield next(streams[index])
 
-    def _padded_parts(self, parts: Sequence[Tensor], width: int) -> Iterator[Batch]:
+    def _padded_parts(self, parts: Sequence[Tensor], width: int, object_width: int) -> Iterator[Batch]:
         """Padding takes ten small operations, so many batches share them."""
-        step = max(_ROWS_PADDED_AT_ONCE // (len(parts[0]) * width), 1)
+        step = max(_ROWS_PADDED_AT_ONCE // (len(parts[0]) * (width + object_width)), 1)
         for start in range(0, len(parts), step):
             group = list(parts[start : start + step])
-            yield from self._pad(torch.cat(group), width).split([len(part) for part in group])
+            yield from self._pad(torch.cat(group), width, object_width).split([len(part) for part in group])
 
     def endless(self, size: int, rng: np.random.Generator) -> Iterator[Batch]:
         while True:

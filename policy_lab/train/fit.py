@@ -28,7 +28,7 @@ def find_device(name: str) -> torch.device:
 
 def total_loss(network: OptionScorer, batch: Batch, regret: bool) -> Tensor:
     """The sum over the batch's decisions of the cross-entropy, or of the regret that `Objective` describes."""
-    scores = network(batch.inputs, batch.legal)
+    scores = network(batch.inputs, batch.legal, batch.objects, batch.present)
     log_probabilities = scores.log_softmax(-1).masked_fill(~batch.legal, 0)
     if regret:
         losses = log_probabilities.exp() * (batch.targets + log_probabilities)
