@@ -18,9 +18,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from policy_lab.data.decisions import Decisions, Floats
-from policy_lab.data.tables.infer import infer_schema
-from policy_lab.data.tables.layout import Layout
-from policy_lab.data.tables.reading import read_records
+from policy_lab.data.tables.reading import read_labelled
 from policy_lab.network import fresh_policy
 from policy_lab.outputs import text_table
 from policy_lab.report.metrics import cross_entropy, measure
@@ -113,13 +111,14 @@ def main() -> None:
     task.add_argument("test", type=Path, nargs="?")
     task.add_argument("--tune", choices=("ours", "lightgbm"))
     arguments = parser.parse_args()
-    schema, train = infer_schema(read_records(arguments.train, Layout()), Layout())
+    read = read_labelled(arguments.train, {})
+    schema, train = read.schema, read.decisions
     if arguments.tune:
         method, candidates = (ours, OUR_CHANGES) if arguments.tune == "ours" else (boosted_trees, lightgbm_candidates())
         for settings in candidates:
             print(f"{cross_validate(partial(method, **settings), schema, train):.4f}", settings, flush=True)
         return
-    test, rows = read_records(arguments.test, Layout(), schema).under(schema), []
+    test, rows = read_labelled(arguments.test, {}, fresh_policy(schema, 0)).decisions, []
     methods = {"conditional logit": conditional_logit, "LightGBM": partial(boosted_trees, **LIGHTGBM), "ours": ours}
     for name, method in methods.items():
         began = time.perf_counter()

@@ -7,26 +7,36 @@ from pathlib import Path
 from typing import Any
 
 from policy_lab.data.decisions import DataError
-from policy_lab.data.tables.layout import OUTCOME, REVIEWED, is_table
-from policy_lab.data.tables.logs import flatten, read_line
-from policy_lab.data.tables.sheet import write_rows
+from policy_lab.data.tables.fields import flatten, is_object_list
+from policy_lab.data.tables.files.json_values import read_entries
+from policy_lab.data.tables.files.writing import TEXT_ENDINGS, write_rows
+from policy_lab.data.tables.layout import OBJECTS, OUTCOME, REVIEWED
+from policy_lab.data.tables.logs import read_line
 from policy_lab.outputs import PathLike, output_path, say
-from structured_policy import SHARED_PREFIX, located, read_json_lines, split_request, staged
+from structured_policy import SHARED_PREFIX, fold, located, split_request, staged
 
 BEFORE_A_FAILURE = 30  # decisions
+_MOST_CHARACTERS_A_CELL = 32_767  # a spreadsheet cuts off the rest
+
+Entry = dict[str, Any]
 
 
-def _entry(value: Any) -> dict[str, Any]:
-    request, fields = read_line(value)
-    parts = split_request(request)
-    odds = fields.get("probabilities")
-    if odds is not None and not (
-        isinstance(odds, dict) and odds and all(type(p) in (int, float) for p in odds.values())
-    ):
+def _confidence(probabilities: Any) -> float | None:
+    if probabilities is None:
+        return None
+    numbers = list(probabilities.values()) if isinstance(probabilities, dict) else []
+    if not numbers or any(type(number) not in (int, float) for number in numbers):
         raise DataError("probabilities: expected an object of numbers")
+    return float(max(numbers))
+
+
+def _entry(value: Any) -> Entry:
+    line = read_line(value)
+    fields = line.fields
+    parts = split_request(line.without(REVIEWED))
     outcome = {
-        "recorded": fields.get("choice") or fields.get("label"),
-        "confidence": max(odds.values()) if odds else None,
+        "recorded": fields.get("choice", fields.get("label")),
+        "confidence": _confidence(fields.get("probabilities")),
         "decisions_to_failure": 0 if fields.get("failed") else None,
         "tick": fields.get("tick", fields.get("ticks")),
     }
@@ -34,53 +44,74 @@ def _entry(value: Any) -> dict[str, Any]:
     return {REVIEWED: None, OUTCOME: outcome, "seed": fields.get("seed"), "state": state}
 
 
-def _count_down_to_failures(entries: Sequence[dict[str, Any]]) -> None:
+def _count_down_to_failures(entries: Sequence[Entry]) -> None:
     for entry, later in zip(entries[-2::-1], entries[::-1], strict=False):
         ahead = later[OUTCOME]["decisions_to_failure"]
         if entry[OUTCOME]["decisions_to_failure"] is None and ahead is not None and entry["seed"] == later["seed"]:
             entry[OUTCOME]["decisions_to_failure"] = ahead + 1
 
 
-def _urgency(entry: Mapping[str, Any]) -> tuple[float, float]:
-    ahead, confidence = entry[OUTCOME]["decisions_to_failure"], entry[OUTCOME]["confidence"]
-    return (
-        ahead if ahead is not None and ahead < BEFORE_A_FAILURE else math.inf,
-        1 if confidence is None else confidence,
-    )
+def _urgency(entry: Entry) -> tuple[float, float]:
+    ahead = entry[OUTCOME]["decisions_to_failure"]
+    confidence = entry[OUTCOME]["confidence"]
+    is_near = ahead is not None and ahead < BEFORE_A_FAILURE
+    return ahead if is_near else math.inf, 1 if confidence is None else confidence
 
 
-def _table_rows(entries: Sequence[Mapping[str, Any]]) -> Iterator[list[Any]]:
-    def rows() -> Iterator[dict[str, Any]]:
-        for number, entry in enumerate(entries, 1):
-            shared = dict(flatten({key: value for key, value in entry["state"].items() if key != "options"}))
-            outcome = dict(flatten({OUTCOME: {**entry[OUTCOME], "seed": entry["seed"]}}))
-            for name, facts in entry["state"]["options"].items():
-                own = dict(flatten(facts))
-                apart = {SHARED_PREFIX * (key in own) + key: value for key, value in shared.items()}
-                yield {"decision": number, "option": name, REVIEWED: None, **outcome, **apart, **own}
+def _objects_cell(objects: list[Any]) -> str:
+    text = json.dumps(objects, ensure_ascii=False, separators=(",", ":"))
+    if len(text) > _MOST_CHARACTERS_A_CELL:
+        raise DataError(f"{len(objects):,} objects do not fit in a spreadsheet's cell; name a .jsonl file with --out")
+    return text
 
-    header = list(dict.fromkeys(key for row in rows() for key in row))
+
+def _rows_of(number: int, entry: Entry) -> Iterator[Mapping[str, Any]]:
+    """The objects stand once, as JSON, on the first option's row."""
+    state = dict(entry["state"])
+    options = state.pop("options")
+    lists = [key for key, value in state.items() if fold(key) == OBJECTS and is_object_list(value)]
+    objects = {key: _objects_cell(state.pop(key)) for key in lists}
+    shared = dict(flatten(state))
+    outcome = dict(flatten({OUTCOME: {**entry[OUTCOME], "seed": entry["seed"]}}))
+    for name, facts in options.items():
+        own = dict(flatten(facts))
+        apart = {SHARED_PREFIX * (key in own) + key: value for key, value in shared.items()}
+        yield {"decision": number, "option": name, REVIEWED: None, **outcome, **apart, **own, **objects}
+        objects = {}
+
+
+def _table_rows(entries: Sequence[Entry]) -> Iterator[list[Any]]:
+    header = list(dict.fromkeys(key for entry in entries for row in _rows_of(0, entry) for key in row))
     yield header
-    yield from ([row.get(key) for key in header] for row in rows())
+    for number, entry in enumerate(entries, 1):
+        yield from ([row.get(key) for key in header] for row in _rows_of(number, entry))
+
+
+def _read_recording(path: Path) -> list[Entry]:
+    entries = []
+    for number, value in read_entries(path):
+        with located(f"{path}, line {number}"):
+            entries.append(_entry(value))
+    if not entries:
+        raise DataError(f"{path}: the file is empty")
+    return entries
 
 
 def review(recording: PathLike, out: PathLike, *, force: bool = False) -> Path:
     """Writes JSON Lines, or a table if `out` ends in .csv or .tsv. Every `reviewed` starts empty."""
-    path, entries = output_path(out, force), []
-    if path.suffix.lower() == ".parquet":
+    path = Path(out).expanduser()
+    as_table = path.suffix.lower() in TEXT_ENDINGS
+    if not as_table and path.suffix.lower() not in (".jsonl", ".ndjson", ".json", ""):
         raise DataError(f"{out}: this file is for a person to edit; name a .jsonl, .csv or .tsv file")
-    for place, value in read_json_lines(recording):
-        with located(place):
-            entries.append(_entry(value))
-    if not entries:
-        raise DataError(f"{recording}: the file is empty")
-    _count_down_to_failures(entries)
-    entries.sort(key=_urgency)
-    if is_table(path):
-        write_rows(path, _table_rows(entries))
-    else:
-        with staged(path) as draft, draft.open("w", encoding="utf-8") as file:
-            file.writelines(json.dumps(entry) + "\n" for entry in entries)
-    how = "an x on the right option's row" if is_table(path) else "the right option's name"
+    with staged(output_path(out, force)) as draft:
+        entries = _read_recording(Path(recording).expanduser())
+        _count_down_to_failures(entries)
+        entries.sort(key=_urgency)
+        if as_table:
+            write_rows(draft, _table_rows(entries))
+        else:
+            with draft.open("w", encoding="utf-8") as file:
+                file.writelines(json.dumps(entry) + "\n" for entry in entries)
+    how = "an x on the right option's row" if as_table else "the right option's name"
     say(f"{out}: {len(entries):,} decisions. Put {how} in {REVIEWED!r}, for as many as you like.")
     return path

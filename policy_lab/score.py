@@ -1,42 +1,64 @@
 """Measure a model on labelled decisions, without playing."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from policy_lab.data.dataset import DataSet
-from policy_lab.data.decisions import Decisions
-from policy_lab.data.tables.layout import Layout
-from policy_lab.data.tables.reading import read_records
-from policy_lab.outputs import PathLike, text_table
+from policy_lab.data.decisions import DataError, Decisions
+from policy_lab.data.tables.changes import Changes, as_changes, changed, describe_shares, shares
+from policy_lab.data.tables.files.frames import FRAME_NAME
+from policy_lab.data.tables.files.kinds import is_frame
+from policy_lab.data.tables.reading import is_source, read_labelled
+from policy_lab.outputs import PathLike, say, text_table
 from policy_lab.report.metrics import measure
 from structured_policy import DEFAULT_MODEL, Policy, as_policy, located
 
 
-def labelled_decisions(data: PathLike, policy: Policy, split: str = "test", **columns: Any) -> Decisions:
-    if not Path(data).is_file():
-        return DataSet.find(data).split(split)
-    layout = Layout.from_flags(columns, policy.about.get("columns"))
-    decisions = read_records(Path(data), layout, policy.schema).under(policy.schema)
-    return decisions.at_temperature(policy.about.get("temperature"))
+def labelled_decisions(data: Any, policy: Policy, split: str = "test", **columns: Any) -> Decisions:
+    if not is_source(data):
+        decisions = DataSet.find(data).split(split)
+        if not len(decisions):
+            raise DataError(f"{data}: its {split} split has no decisions; name another with --split, or collect more")
+        return decisions
+    found = read_labelled(data, columns, policy)
+    for note in found.notes:
+        say(note)
+    return found.decisions.at_temperature(policy.about.get("temperature"))
 
 
 def score(
-    data: PathLike, *, model: PathLike | Policy = DEFAULT_MODEL, split: str = "test", **columns: Any
+    data: Any, *, model: PathLike | Policy = DEFAULT_MODEL, split: str = "test", change: Changes = (), **columns: Any
 ) -> dict[str, Any]:
-    """`data` is a table, a log, or a data set's folder or hub id. `columns` are the fields of `Layout`."""
+    """`data` is a table, a log, a DataFrame, or a data set's folder or hub id. `columns` are the column flags.
+
+    With a `change`, such as "cost*1.1", the report also has each option's `shares`: observed, before and after.
+    """
     policy = as_policy(model)
     decisions = labelled_decisions(data, policy, split, **columns)
-    with located(str(data)):
-        return measure(decisions, decisions.scores(policy))
+    with located(FRAME_NAME if is_frame(data) else str(data)):
+        scores = decisions.scores(policy)
+        report = measure(decisions, scores)
+    if changes := as_changes(change):
+        before = np.exp(decisions.log_softmax(scores))
+        after = np.exp(decisions.log_softmax(changed(decisions, changes).scores(policy)))
+        report["shares"] = shares(decisions, observed=decisions.targets(), before=before, after=after)
+    return report
 
 
 def describe(report: Mapping[str, Any]) -> str:
-    first, uniform = report["baselines"]["first_option"], report["baselines"]["uniform"]
+    first = report["baselines"]["first_option"]
+    uniform = report["baselines"]["uniform"]
     measures = ("cross_entropy", "agreement", "calibration_error", "macro_f1")
     rows = [[name, report[name], first.get(name, ""), uniform.get(name, "")] for name in measures]
-    text = text_table((f"{report['decisions']:,} decisions", "model", "first option", "uniform"), rows)
+    if "ndcg" in report:
+        rows += [[f"ndcg@{depth}", value, "", ""] for depth, value in report["ndcg"].items()]
+        rows.append(["mrr", report["mrr"], "", ""])
+    tables = [text_table((f"{report['decisions']:,} decisions", "model", "first option", "uniform"), rows)]
     if confusion := report["confusion"]:
         rows = [[name, *chosen.values(), report["f1"][name]] for name, chosen in confusion.items()]
-        text += "\n\n" + text_table(("label \\ model", *confusion, "F1"), rows)
-    return text
+        tables.append(text_table(("label \\ model", *confusion, "F1"), rows))
+    if "shares" in report:
+        tables.append(describe_shares(report["shares"]))
+    return "\n\n".join(tables)

@@ -1,6 +1,7 @@
 """The flags of predict, score and review."""
 
 import json
+import os
 import sys
 from argparse import ArgumentParser as Parser
 from typing import Any
@@ -11,27 +12,36 @@ from policy_lab.flags.common import add_model, add_output, add_switch
 from structured_policy import PolicyError
 
 
+def _add_change(parser: Parser) -> None:
+    text = "such as 'cost*1.1' or 'cost[car]+2'; prints each option's share before and after"
+    parser.add_argument("--change", action="extend", nargs="+", metavar="CHANGE", help=text)
+
+
 def predict(parser: Parser) -> None:
     structured_policy.add_predict_arguments(parser, "--data")
     parser.add_argument("--out", metavar="FILE", help="write a table back, with a column of probabilities")
     add_switch(parser, "--force", "replace what is there")
+    _add_change(parser)
     add_columns(parser, labels=False)
 
 
 def run_predict(request: str, model: str, revision: str | None = None, **table_options: Any) -> None:
-    from policy_lab.data.tables.layout import is_table
+    from policy_lab.data.tables.files.kinds import is_table_file
 
-    # A .txt file holds requests, unless the options say that it is a table.
-    if not table_options and (not is_table(request) or request.lower().endswith(".txt")):
+    if not is_table_file(request):
+        if table_options and (request == "-" or os.path.exists(request)):
+            raise PolicyError(f"--{next(iter(table_options))} goes with a file that holds a table, not with requests")
         structured_policy.print_predictions(request, model, revision)
         return
-    if not is_table(request):
-        raise PolicyError(f"--{next(iter(table_options))} goes with a table (CSV, TSV or Parquet)")
-    from policy_lab.predict import predict_table
+    from policy_lab.data.tables.changes import describe_shares
+    from policy_lab.predict import predict_shares, predict_table
 
+    if "change" in table_options:
+        print(describe_shares(predict_shares(request, model=model, revision=revision, **table_options)))
+        return
     answers = predict_table(request, model=model, revision=revision, **table_options)
     if "out" not in table_options:
-        sys.stdout.writelines(json.dumps(answer, default=str) + "\n" for answer in answers)
+        sys.stdout.writelines(json.dumps(answer) + "\n" for answer in answers)
 
 
 def score(parser: Parser) -> None:
@@ -40,6 +50,7 @@ def score(parser: Parser) -> None:
         "--data", required=True, metavar="PATH", help="labelled decisions, in any form that train takes"
     )
     parser.add_argument("--split", choices=("train", "validation", "test"), help="of a data set (test)")
+    _add_change(parser)
     add_columns(parser)
     add_switch(parser, "--json", "print JSON")
 

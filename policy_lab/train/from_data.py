@@ -15,9 +15,7 @@ from torch.nn.utils import vector_to_parameters
 
 from policy_lab.data.dataset import DataSet
 from policy_lab.data.decisions import DataError, Decisions
-from policy_lab.data.tables.infer import infer_schema
-from policy_lab.data.tables.layout import Layout
-from policy_lab.data.tables.reading import read_records
+from policy_lab.data.tables.reading import is_source, read_labelled
 from policy_lab.network import OptionScorer, fresh_policy, sharpened
 from policy_lab.outputs import PathLike, figure, progress_bar, say, text_table
 from policy_lab.report.cards import FACT_HEADER, fact_rows, fitted_card
@@ -158,13 +156,14 @@ def train_on_data(
     seed: int,
     **flags: Any,
 ) -> Policy:
-    layout, folds = Layout.from_flags(flags, start.about.get("columns") if start else None), None
+    folds = None
     left_out: Mapping[str, str] = {}
-    if Path(data).is_file():
-        records = read_records(Path(data), layout, start.schema if start else None)
-        schema, decisions = (start.schema, records.under(start.schema)) if start else infer_schema(records, layout)
-        left_out = records.left_out | dict.fromkeys(records.facts, "not a fact of the model")
-        del records
+    columns: Mapping[str, Any] = {}
+    if is_source(data):
+        read = read_labelled(data, flags, start)
+        schema, decisions, left_out, columns = read.schema, read.decisions, read.left_out, read.columns
+        for note in read.notes:
+            say(note)
     else:
         found = DataSet.find(data)
         schema, parts = start.schema if start else found.schema, [found.split("train"), found.split("validation")]
@@ -195,7 +194,7 @@ def train_on_data(
     policy.about = {
         "description": "Chooses among options as the decisions that it was trained on do.",
         "date": str(date.today()),
-        "columns": layout.remembered(),
+        "columns": columns,
         "temperature": decisions.temperature,
         "training": {"summary": summary},
     }

@@ -10,8 +10,7 @@ import pytest
 from helpers import call, example, read_lines, write_lines
 from trips import as_text, trips, true_cross_entropy
 
-from policy_lab.data.tables.layout import Layout
-from policy_lab.data.tables.reading import read_records
+from policy_lab.data.tables.reading import read_labelled
 from policy_lab.evaluate import evaluate
 from policy_lab.report.cards import plain
 from policy_lab.review import review
@@ -101,7 +100,7 @@ def test_values_at_any_scale_with_one_to_thousands_of_options(tmp_path):
 
 
 def test_a_group_stays_in_one_split(tmp_path):
-    decisions = read_records(write_table(tmp_path / "a.csv", trips(200)), Layout(group="person_id")).decisions
+    decisions = read_labelled(write_table(tmp_path / "a.csv", trips(200)), {"group": "person_id"}).decisions
     held = split_into_folds(decisions, 5, 0) == 0
     assert held.sum() == 40 and not set(decisions.groups[held]) & set(decisions.groups[~held])
 

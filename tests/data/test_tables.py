@@ -12,12 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from trips import as_text, trips
 
-from policy_lab.data.decisions import DataError
 from policy_lab.data.tables.cells import Cells
-from policy_lab.data.tables.infer import infer_schema
+from policy_lab.data.tables.files.opening import read_sheet
+from policy_lab.data.tables.files.writing import write_rows
 from policy_lab.data.tables.layout import Layout
-from policy_lab.data.tables.reading import read_records
-from policy_lab.data.tables.sheet import read_sheet, write_rows
+from policy_lab.data.tables.reading import read_labelled
+from structured_policy import PolicyError
 
 ROWS = trips(60)
 CLEAN = as_text(ROWS)
@@ -27,8 +27,8 @@ TAKEN = {row["decision"]: row["option"] for row in ROWS if row["chosen"]}
 def read(path, content=None, **flags):
     if content is not None:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    layout = Layout.from_flags(flags)
-    return infer_schema(read_records(path, layout), layout)
+    found = read_labelled(path, flags)
+    return found.schema, found.decisions
 
 
 def as_seen_by_training(schema, decisions):
@@ -120,7 +120,7 @@ def labelled(name, cell):
         (with_cell(3, "option", ROWS[0]["option"]), "row 3: the option .* is repeated"),
         (with_cell(7, "purpose", "work."), "row 7: 'work.' looks like a slip"),
         (CLEAN + "1,2\n", f"row {len(ROWS) + 2}: 2 cells"),
-        (with_column("cost", lambda _, row: f"{row['cost']} EUR"), "take the unit out"),
+        (with_column("cost", lambda _, row: f"{row['cost']} km"), "take the unit out"),
         (with_column("cost", lambda number, _: f"1,{number:03}"), "could be a decimal or thousands"),
         (with_column("note", lambda number, _: f"called back on day {number}"), "'note' .* free text is not a fact"),
         (with_column("paid", lambda _, row: row["cost"] * row["chosen"]), "'paid' gives the label away"),
@@ -139,7 +139,7 @@ def labelled(name, cell):
     ids=range(27),
 )
 def test_a_fault_is_reported_with_its_place(tmp_path, content, message):
-    with pytest.raises(DataError, match=message):
+    with pytest.raises(PolicyError, match=message):
         read(tmp_path / "a.csv", content)
 
 
@@ -173,7 +173,7 @@ def test_flags_override_the_inference(tmp_path):
         "paid": "number",
         "person_id": "category",
     }
-    with pytest.raises(DataError, match="did you mean 'cost'"):
+    with pytest.raises(PolicyError, match="did you mean 'cost'"):
         read(tmp_path / "a.csv", ignore="cots")
 
 
@@ -188,8 +188,12 @@ def test_numbers_in_either_convention(numbers, form, european):
 @given(st.lists(st.text('ab ,;"\n=-1', max_size=6), min_size=1, max_size=5), st.sampled_from(",;"))
 def test_any_text_survives_a_round_trip_and_stays_text(tmp_path_factory, texts, delimiter):
     path = tmp_path_factory.mktemp("sheet") / "a.csv"
-    write_rows(path, [("decision", "option"), *enumerate(texts)], delimiter)
+    write_rows(
+        path,
+        [("decision", "option", *"abcdef"), *((number, text, *"123456") for number, text in enumerate(texts))],
+        delimiter,
+    )
     back = read_sheet(path, Layout()).columns["option"].to_pylist()
-    assert [cell.removeprefix("'") for cell in back] == texts
+    assert back == texts
     with path.open(newline="") as file:
         assert not any(row[1].lstrip().startswith(("=", "-a")) for row in csv.reader(file, delimiter=delimiter))

@@ -17,11 +17,15 @@ class LeakTest:
     """
 
     def __init__(self, decisions: Decisions) -> None:
-        self.decisions, self.contested = decisions, decisions.counts > 1
+        self.decisions = decisions
+        self.contested = decisions.counts > 1
+        self.labels = decisions.labels if decisions.grades is None else decisions.grades
         self.best = decisions.best_rows(decisions.labels)
         self.chosen = np.zeros(len(decisions.labels), bool)
         self.chosen[self.best] = True
-        self.soft = not np.isin(decisions.labels, (0, 1)).all()
+        if decisions.grades is not None:
+            self.chosen = decisions.grades > 0
+        self.soft = not np.isin(self.labels, (0, 1)).all()
 
     def _picks_out_the_chosen(self, passes: np.ndarray) -> bool:
         right = self.decisions.each(np.logical_and, passes == self.chosen)
@@ -30,7 +34,8 @@ class LeakTest:
     def _restates_the_label(self, values: Floats) -> bool:
         """Whether it rises or falls with a soft label throughout."""
         step = max(len(values) // 20_000, 1)
-        values, labels = values[::step], self.decisions.labels[::step]
+        values = values[::step]
+        labels = self.labels[::step]
         if np.isnan(values).any() or np.ptp(values) == 0 or np.ptp(labels) == 0:
             return False
         ranks = [np.searchsorted(np.sort(each), each) for each in (values, labels)]
@@ -38,30 +43,32 @@ class LeakTest:
 
     def _names_the_choice(self, column: Column) -> bool:
         """Whether it holds the chosen option's name, or a number that stands for it."""
-        values, picked = column.values[self.best], self.decisions.options[self.best]
-        if np.isnan(values).any() or len(kinds := np.unique(picked)) < 2:
+        values = column.values[self.best]
+        picked = self.decisions.options[self.best]
+        kinds = np.unique(picked)
+        if np.isnan(values).any() or len(kinds) < 2:
             return False
         if column.type == "category":
             codes = {fold(name): code for code, name in enumerate(self.decisions.option_names)}
             named = np.array([codes.get(fold(name), -1) for name in column.categories])[values.astype(int)]
             return bool((named == picked).mean() >= _NEARLY_ALWAYS)
         distinct, codes_of_values = np.unique(values, return_inverse=True)
-        return len(distinct) == len(kinds) > 2 and len(np.unique(codes_of_values * (kinds[-1] + 1) + picked)) == len(
-            kinds
-        )
+        pairs = np.unique(codes_of_values * (kinds[-1] + 1) + picked)
+        return len(distinct) == len(pairs) == len(kinds) > 2
 
     def gives_away(self, column: Column, shared: bool) -> bool:
         if self.contested.sum() < _FEWEST_DECISIONS:
             return False
         if shared:
             return self._names_the_choice(column)
-        values, absent = column.values, np.isnan(column.values)
+        values = column.values
+        absent = np.isnan(values)
         tests = [absent, ~absent] if absent.any() else []
         if column.type == "category":
             codes = np.nan_to_num(values, nan=len(column.categories)).astype(int)
             tests.append((np.bincount(codes, self.chosen) > np.bincount(codes) / 2)[codes])
-        elif (among_chosen := values[self.chosen & ~absent]).size:
-            low, high = np.quantile(among_chosen, [0.01, 0.99])
+        elif (self.chosen & ~absent).any():
+            low, high = np.quantile(values[self.chosen & ~absent], [0.01, 0.99])
             tests += [values >= low, values <= high, (values >= low) & (values <= high)]
         # A fact of the option itself (a car has no waiting time) may mark an option that always wins.
         varied = np.bincount(self.decisions.options[self.best[self.contested]]).max() < 0.9 * self.contested.sum()

@@ -1,0 +1,74 @@
+"""The ids of decisions and of groups: which rows belong together."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from policy_lab.data.decisions import Integers
+from policy_lab.data.tables.cells import Cells, first
+from policy_lab.data.tables.names import distinct
+from structured_policy import shown
+
+is_id_name = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid|timestamp)$|^(id[\W_]|chid$|qid$|idcase$)"
+    r"|(^|\.)(index|row|rownames|ts|unnamed: \d+|__index_level_\d+__)$"
+    r"|(created|updated|logged|sent|received)_at$)|[a-z](Id|ID)$"
+).search
+
+
+def id_codes(cells: Cells) -> Integers:
+    """Codes in the ids' own order, so that the order of the rows does not matter; -1 for an empty cell.
+
+    Letter case tells ids apart, and so do zeros in front. 7.0 is 7.
+    """
+    texts = pc.utf8_trim_whitespace(cells.texts())
+    if pc.all(pc.match_substring_regex(texts, r"^(0|[1-9]\d{0,14})(\.0+)?$"), skip_nulls=False).as_py():
+        return np.unique(texts.cast(pa.float64()).to_numpy(), return_inverse=True)[1]
+    ids, indices = distinct(texts)
+    ranks = np.argsort(pc.sort_indices(pa.array(ids, pa.string())).to_numpy())
+    return (ranks - ("" in ids))[indices]
+
+
+def required_ids(cells: Cells) -> Integers:
+    codes = id_codes(cells)
+    if (codes < 0).any():
+        cells.fail(first(codes < 0), "the id is empty; fill it in on every row")
+    return codes
+
+
+def own_ids(cells: Cells, rows: Integers) -> NDArray[Any]:
+    """The ids on these rows, as the file has them."""
+    if pa.types.is_integer(cells.cells.type):
+        return np.asarray(cells.cells.take(rows))
+    texts = pc.utf8_trim_whitespace(cells.texts().take(rows))
+    return np.array(texts.to_pylist(), np.dtypes.StringDType())
+
+
+def paired(outer: Integers, inner: Integers) -> Integers:
+    """Codes for pairs of codes, in the order of the outer one."""
+    return np.unique(outer.astype(np.int64) * (inner.max() + 1) + inner, return_inverse=True)[1]
+
+
+def run_starts(codes: Integers) -> Integers:
+    """Where each run of equal codes begins."""
+    return np.flatnonzero(np.diff(codes, prepend=codes[0] - 1))
+
+
+def refuse_reused_ids(cells: Cells, ids: Integers) -> None:
+    """Where decisions stand in blocks of rows, an id that comes back may be another decision."""
+    starts = run_starts(ids)
+    single_rows = np.diff(starts, append=len(ids)) == 1
+    if len(starts) == ids.max() + 1 or single_rows.mean() >= 0.5:  # or the rows are in another order altogether
+        return
+    is_first = np.zeros(len(starts), bool)
+    is_first[np.unique(ids[starts], return_index=True)[1]] = True
+    row = int(starts[first(~is_first)])
+    cells.fail(
+        row,
+        f"the id {shown(cells.cells[row].as_py())} was used further up; if this is the same decision, sort the rows "
+        "by id, and if not, give it a new id or name with --group the column within which ids start again",
+    )

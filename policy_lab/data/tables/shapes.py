@@ -1,0 +1,187 @@
+"""Brings a table of any shape into the long one, which has a row for each option of each decision."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from policy_lab.data.decisions import DataError, Integers
+from policy_lab.data.tables.cells import first, simplified
+from policy_lab.data.tables.files.sheet import Sheet
+from policy_lab.data.tables.headers import is_availability
+from policy_lab.data.tables.ids import id_codes, is_id_name, paired
+from policy_lab.data.tables.labels import CHOICE_NAMES, Label, find_label
+from policy_lab.data.tables.layout import AVAILABLE_NAMES, Layout
+from policy_lab.data.tables.names import look_up
+from policy_lab.data.tables.wide import Wide, infer_wide
+from structured_policy import SHARED_PREFIX, fold, shown, suggest
+
+# The columns that reshaping adds.
+DECISION = "(decision)"
+OPTION = "(option)"
+AVAILABLE = "(available)"
+ADDED = (DECISION, OPTION, AVAILABLE)
+
+MAX_RESHAPED_CELLS = 500_000_000
+
+
+class LongTable(NamedTuple):
+    sheet: Sheet
+    decision: str  # headers
+    option: str
+    available: str | None
+    label: Label | None
+    wide: Wide | None = None  # if it was reshaped: then each row of the file became one for each of these options
+
+
+def _availability(sheet: Sheet, layout: Layout) -> str | None:
+    """A column called "available" that holds, say, a number of seats is a fact."""
+    header = sheet.column_for(layout, "available", *AVAILABLE_NAMES)
+    return header if header and (layout.available or sheet.cells(header).is_boolean()) else None
+
+
+def _choice_column(sheet: Sheet, layout: Layout) -> str | None:
+    """The one column that says which option each row chose."""
+    if named := layout.named_label():
+        return sheet.find(named[1]) if named[0] in ("chosen", "label") else None
+    remembered = layout.remembered.get("chosen") or layout.remembered.get("label") or ""
+    return sheet.find(remembered, *(name for name in CHOICE_NAMES if not layout.is_spoken_for(name)))
+
+
+def _refuse_long_table(sheet: Sheet, label: str) -> None:
+    """A long table whose columns have other names must not pass for plain rows."""
+    cells = sheet.cells(label)
+    flat = [header for header, column in sheet.columns.items() if header != label and not column.type.num_fields]
+    counts = {header: pc.count_distinct(simplified(sheet.columns[header])).as_py() for header in flat}
+    readings = [cells.booleans().values == 1] if cells.is_boolean() else []
+    chosen, names = cells.names()
+    for header in [header for header in flat if len(names) <= counts[header] <= 2 * len(names) + 2]:
+        options, option_names = sheet.cells(header).names()
+        readings.append(look_up(names, option_names)[chosen] == options)
+    for marked in readings:
+        for header in [header for header in flat if 2 < counts[header] == marked.sum() <= 0.6 * len(sheet)]:
+            if (np.bincount(id_codes(sheet.cells(header))[marked] + 1) <= 1).all():
+                raise DataError(
+                    f"{sheet.name}: each {header!r} has one chosen row, so a row seems to be one option; name the "
+                    f"columns with --decision {header} --option NAME, or pass --plain if a row is a whole decision"
+                )
+
+
+def _id_column(sheet: Sheet, layout: Layout, label: str | None) -> str | None:
+    """A column that tells the rows apart, by itself or within each group."""
+    named = sheet.column_for(layout, "decision", "decision")
+    usual = [name for name in sheet.columns if is_id_name(name) and not layout.is_spoken_for(name)]
+    group = sheet.column_for(layout, "group")
+    for header in [named] if named and named != label else usual:
+        codes = id_codes(sheet.cells(header))
+        within_group = paired(id_codes(sheet.cells(group)), codes) if group and header == named else codes
+        if codes.min() >= 0 and len(np.unique(within_group)) == len(sheet):
+            return header
+    return None
+
+
+def _chosen_options(sheet: Sheet, wide: Wide, label: str) -> Integers:
+    cells = sheet.cells(label)
+    codes, values = cells.names()
+    names = [*wide.codes, *wide.options]
+    options = np.append(look_up([*wide.codes.values(), *wide.options], wide.options), -1)
+    by_code = look_up(values, list(wide.codes))
+    chosen = np.append(options[np.where(by_code >= 0, by_code, look_up(values, names))], -1)[codes]
+    if (chosen < 0).any():
+        row = first(chosen < 0)
+        if codes[row] < 0:
+            cells.fail(row, "the label is missing; fill it in or take the row out")
+        fix = f"{suggest(values[codes[row]], names)} (--options CODE=NAME... says what each code stands for)"
+        cells.fail(row, f"{shown(values[codes[row]])} is none of the options; {fix}")
+    return chosen
+
+
+def _offered(sheet: Sheet, wide: Wide, flags: dict[str, str]) -> np.ndarray:
+    """(rows, options). With no column that says so, an option is not on offer where all its cells are empty."""
+    offered = np.ones((len(sheet), len(wide.options)), bool)
+    for index, option in enumerate(wide.options):
+        if option in flags:
+            offered[:, index] = sheet.cells(flags[option]).flags()
+        elif facts := wide.facts_of(option):
+            offered[:, index] = ~np.all([sheet.cells(wide.grid[fact][option]).is_missing() for fact in facts], axis=0)
+    return offered
+
+
+def _interleaved(sheet: Sheet, headers: list[str | None]) -> Any:
+    """One fact's columns as one, in which each row's options follow one another."""
+    columns = {header: simplified(sheet.columns[header]) for header in headers if header}
+    kinds = {cells.type for cells in columns.values()}
+    if len(kinds) > 1 and pa.string() in kinds:
+        columns = {header: sheet.cells(header).texts() for header in columns}
+    elif len(kinds) > 1:
+        columns = {header: cells.cast(pa.float64(), safe=False) for header, cells in columns.items()}
+    kind = next(iter(columns.values())).type
+    parts = [columns[header].chunks if header else [pa.nulls(len(sheet), kind)] for header in headers]
+    stacked = pa.chunked_array([chunk for part in parts for chunk in part], kind)
+    return stacked.take(np.arange(len(stacked)).reshape(len(headers), -1).T.ravel())
+
+
+def _reshaped(sheet: Sheet, layout: Layout, wide: Wide, choice: str | None, labelled: bool) -> LongTable:
+    width = len(wide.options)
+    wanted = [fold(name) for name in layout.names_for("available")]
+    flag_facts = [
+        fact for fact in wide.grid if fold(fact) in wanted or (is_availability(fact) and not layout.is_fact(fact))
+    ]
+    if layout.available and not flag_facts:
+        raise DataError(
+            f"{sheet.name}: no columns {layout.available!r} (for --available); {suggest(layout.available, wide.grid)}"
+        )
+    flags = {option: header for fact in flag_facts for option, header in wide.grid[fact].items()}
+    grid = {fact: columns for fact, columns in wide.grid.items() if fact not in flag_facts}
+    owned = {header for columns in wide.grid.values() for header in columns.values()}
+    shared = [header for header in sheet.columns if header not in owned]
+    if len(sheet) * width * (len(shared) + len(grid)) > MAX_RESHAPED_CELLS:
+        raise DataError(f"{sheet.name}: rows × options × facts is past the limit of {MAX_RESHAPED_CELLS:,}")
+
+    rows = np.repeat(np.arange(len(sheet)), width)
+    offered = _offered(sheet, wide, flags)
+    id_column = _id_column(sheet, layout, choice)
+    columns = {
+        DECISION: sheet.columns[id_column].take(rows) if id_column else pa.chunked_array([rows + 1]),
+        OPTION: pa.chunked_array([pa.array(wide.options).take(np.tile(np.arange(width), len(sheet)))]),
+        AVAILABLE: pa.chunked_array([offered.ravel()]),
+        **{fact: _interleaved(sheet, list(map(grid[fact].get, wide.options))) for fact in grid},
+    }
+    taken = set(map(fold, grid))
+    for header in shared:
+        columns[SHARED_PREFIX + header if fold(header) in taken else header] = sheet.columns[header].take(rows)
+    if choice and labelled:
+        columns[choice] = pa.chunked_array(
+            [(_chosen_options(sheet, wide, choice)[:, None] == np.arange(width)).ravel()]
+        )
+
+    def header_at(header: str, row: int) -> str:
+        option = wide.options[row % width]
+        return flags.get(option, header) if header == AVAILABLE else grid.get(header, {}).get(option, header)
+
+    long = replace(sheet, columns=columns, numbers=sheet.numbers[rows], header_at=header_at)
+    label = (Label("chosen", choice) if choice else find_label(long, layout)) if labelled else None
+    return LongTable(long, DECISION, OPTION, AVAILABLE, label, wide)
+
+
+def as_long(sheet: Sheet, layout: Layout, *, labelled: bool) -> LongTable:
+    """A table is long if it has a column of options. If not, each of its rows is a decision."""
+    choice = _choice_column(sheet, layout)
+    option = None if layout.plain or layout.options else sheet.column_for(layout, "option", "option")
+    decision = sheet.column_for(layout, "decision", "decision")
+    if option:
+        decision = decision or sheet.require("decision", "--decision")
+        label = find_label(sheet, layout) if labelled else None
+        return LongTable(sheet, decision, option, _availability(sheet, layout), label)
+    is_open = not (layout.plain or layout.options or layout.schema)  # nothing but the table says what shape it has
+    repeats = bool(decision) and decision != choice and _id_column(sheet, layout, choice) is None
+    if is_open and repeats and (choice is None or sheet.cells(choice).is_boolean()):
+        sheet.require("option", "--option")
+    if is_open and choice and sheet.cells(choice).is_boolean():
+        _refuse_long_table(sheet, choice)
+    wide = infer_wide(sheet, layout, choice)
+    if is_open and choice and not wide.grid:
+        _refuse_long_table(sheet, choice)
+    return _reshaped(sheet, layout, wide, choice, labelled)
