@@ -58,7 +58,6 @@ def process_cost(*arguments: object, repeats: int = 5) -> tuple[float, float]:
 
 def played_requests(count: int, name: str = "pacman") -> list[dict[str, Any]]:
     """Bodies as the game posts them, from games that the model plays."""
-    from oracle.contract import as_state
     from oracle.games import make_game
     from oracle.play.arena import Arena, Sampling
     from structured_policy import Policy
@@ -67,9 +66,7 @@ def played_requests(count: int, name: str = "pacman") -> list[dict[str, Any]]:
     arena = Arena(game, Policy.from_pretrained(name), sampling=Sampling(0.5, most=count // 4))
     while len(states) < count:
         played = arena.play(seed := seed + 1)
-        states += [
-            as_state(game.schema.facts, rows[:n]) for rows, n in zip(played.facts, played.notes["count"], strict=True)
-        ]
+        states += played.kept.states(game.schema)
     return [
         {
             "model": name,

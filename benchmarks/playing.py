@@ -1,5 +1,6 @@
 """Playing on two cores beside one, and collection as it grows."""
 
+import math
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -13,9 +14,9 @@ from oracle.games import make_game
 from oracle.parallel.workers import Workers
 from policy_lab.collect import collect
 from policy_lab.evaluate import evaluate
-from policy_lab.recipes import Rounds, find_recipe
-from policy_lab.train.stages.base import RoundsStage, Workshop
-from policy_lab.train.stages.evolve import EvolveStage
+from policy_lab.recipes import GameSetup, find_recipe
+from policy_lab.train.plan import Plan, make_plan
+from policy_lab.train.stages.base import Context, Step
 from structured_policy import Policy
 
 # Games to evaluate and decisions to collect, for a few seconds of work on one core.
@@ -27,23 +28,27 @@ def _collect(name: str, decisions: int, workers: Workers) -> None:
         collect(name, folder, decisions=decisions, workers=workers)
 
 
-def _steps(name: str, kind: type, workers: Workers) -> None:
+def _plan(name: str) -> Plan:
     game = make_game(name)
-    recipe, policy = find_recipe("default", game.recipes), Policy.from_pretrained(name)
-    plan = next(stage for stage in recipe.stages if isinstance(stage, kind))
-    shop = Workshop(game, game.varied(plan.variety or recipe.variety), workers, torch.device("cpu"))
-    stage = (RoundsStage if kind is Rounds else EvolveStage)(plan, policy, shop)
-    for number in range(1 if kind is Rounds else 5):
-        stage.step(number, np.random.default_rng(number))
+    recipe = find_recipe("default", game.recipes)
+    return make_plan(GameSetup(game, {}, recipe), recipe, None, None, has_data=False, deadline=math.inf)
+
+
+def _steps(name: str, kind: str, workers: Workers) -> None:
+    plan = _plan(name)
+    settings = next(stage for stage in plan.stages if stage.kind == kind)
+    stage = settings.start(Policy.from_pretrained(name), Context(plan.practice(settings), workers, torch.device("cpu")))
+    for number in range(1 if kind == "rounds" else 5):
+        stage.step(Step(number, 0.0, np.random.default_rng(number)))
 
 
 def cores() -> Iterator[Row]:
     for name, (games, decisions) in SIZES.items():
-        kinds = {type(stage) for stage in find_recipe("default", make_game(name).recipes).stages[1:]}
+        kinds = dict.fromkeys(stage.kind for stage in _plan(name).stages[1:])
         works = {
             "evaluate": partial(evaluate, name, name, range(2000, 2000 + games)),
             "collect": partial(_collect, name, decisions),
-            **{kind.kind: partial(_steps, name, kind) for kind in sorted(kinds, key=str, reverse=True)},
+            **{kind: partial(_steps, name, kind) for kind in kinds},
         }
         evaluate(name, name, range(2000, 2004), workers=2)  # so that the processes are up
         for work, run in works.items():

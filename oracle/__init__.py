@@ -1,21 +1,21 @@
-"""The teacher: the game contract, the games, the players and the search."""
+"""Games, and how they are played and searched. The names here are all that a game's author needs."""
 
 from importlib import import_module
 from typing import Any
 
 # Found on first use, so that importing one small module does not load numba.
-_HOME = {
+_MODULES = {
     "CompiledPolicy": "jit.policy",
-    "GameError": "contract",
+    "GameError": "errors",
     "PlainGame": "adapters.plain",
-    "Setting": "contract",
+    "Setting": "settings",
     "check_game": "check",
-    "declare": "contract",
+    "declare": "schema",
 }
 __all__ = ["CompiledPolicy", "GameError", "PlainGame", "Setting", "check_game", "declare"]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOME:
+    if name not in _MODULES:
         raise AttributeError(f"module 'oracle' has no attribute {name!r}")
-    return getattr(import_module(f"oracle.{_HOME[name]}"), name)
+    return getattr(import_module(f"oracle.{_MODULES[name]}"), name)

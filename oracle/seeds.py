@@ -3,14 +3,30 @@
 import re
 from collections.abc import Iterable
 
+import numpy as np
+
 from structured_policy import PolicyError, shown
 
 EVALUATION = range(100, 300)
 TEST = range(300, 500)
 VALIDATION = range(500, 1000)
 TRAINING = range(1000, 1 << 32)
+# Short, noisy games need more seeds than those. Training passes over these two ranges.
+MORE_EVALUATION = range(4_000_000_000, 4_000_100_000)
+MORE_VALIDATION = range(4_000_100_000, 4_000_200_000)
 
 MAX_GAMES = 1_000_000
+
+
+def training_seeds(rng: np.random.Generator, count: int) -> range:
+    while True:
+        first = int(rng.integers(TRAINING.start, TRAINING.stop - count))
+        if first + count <= MORE_EVALUATION.start or first >= MORE_VALIDATION.stop:
+            return range(first, first + count)
+
+
+def validation_seeds(count: int) -> list[int]:
+    return [*VALIDATION[:count], *MORE_VALIDATION[: max(count - len(VALIDATION), 0)]]
 
 
 def parse_seeds(seeds: str | Iterable[int]) -> list[int]:
@@ -32,4 +48,4 @@ def parse_seeds(seeds: str | Iterable[int]) -> list[int]:
 
 
 def span_text(seeds: range) -> str:
-    return f"{seeds[0]}-{seeds[-1]}"
+    return f"{seeds[0]}-{seeds[-1]}" if seeds else "none"

@@ -2,13 +2,17 @@
 
 from typing import Any
 
-from oracle.check import check_game
+from oracle.check import check_game, copy_fault
 from oracle.games import GameLike, make_game
+from policy_lab.outputs import say
 
 
 def check(game: GameLike, **settings: Any) -> str:
     """Returns the game's name, or raises with its fault."""
-    check_game(game := make_game(game, **settings))
+    game = make_game(game, **settings)
+    check_game(game)
+    if fault := copy_fault(game):
+        say(f"{fault}. It can still be learnt from its rewards.")
     return game.name
 
 

@@ -2,8 +2,11 @@
 
 import argparse
 import json
+import os
 import sys
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -13,8 +16,11 @@ from structured_policy import PolicyError
 
 Parser = argparse.ArgumentParser
 
+_STDOUT, _STDERR = 1, 2
+
 _OPTIONAL_PACKAGES = (
     *("numba", "llvmlite", "loky", "pyarrow", "PIL", "tqdm", "torch", "threadpoolctl"),
+    *("filelock", "lightgbm", "msgspec", "python_calamine"),
     *("uvicorn", "backports", "onnx", "onnxscript", "onnxruntime"),
 )
 _EXTRA_OF_PACKAGE = {"gymnasium": "gym", "flappy_bird_gymnasium": "flappy", "distributed": "cluster"}
@@ -46,23 +52,41 @@ _COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
 }
 
 
+@contextmanager
+def _prints_to_stderr() -> Iterator[None]:
+    """Whatever a user's game prints, in this process or in a worker, must not mix with the results."""
+    sys.stdout.flush()
+    saved = os.dup(_STDOUT)
+    os.dup2(_STDERR, _STDOUT)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(saved, _STDOUT)
+        os.close(saved)
+
+
 def _add_game_settings(parser: Parser, argv: Sequence[str]) -> None:
     scout = _Parser(add_help=False)
     scout.add_argument("--game", default=None)
-    if name := scout.parse_known_args(argv)[0].game:
-        from oracle.games import game_type
+    name = scout.parse_known_args(argv)[0].game
+    if not name:
+        return
+    from oracle.games import game_type
 
-        group = parser.add_argument_group(f"settings of {name}")
-        for setting in game_type(name).declared_settings:
-            metavar = "|".join(setting.choices) or ("NAME" if isinstance(setting.default, str) else "N")
-            text = setting.help + (f" ({setting.default})" if setting.default != "" else "")
-            try:
-                group.add_argument(setting.flag, metavar=metavar, help=text.replace("%", "%%"))
-            except argparse.ArgumentError:
-                raise PolicyError(f"{name}: the command has a {setting.flag} of its own; rename that setting") from None
+    with _prints_to_stderr():
+        settings = game_type(name).declared_settings
+    group = parser.add_argument_group(f"settings of {name}")
+    for setting in settings:
+        metavar = "|".join(map(str, setting.choices)) or ("NAME" if isinstance(setting.default, str) else "N")
+        text = setting.help + (f" ({setting.default})" if setting.default != "" else "")
+        try:
+            group.add_argument(setting.flag, metavar=metavar, help=text.replace("%", "%%"))
+        except argparse.ArgumentError:
+            raise PolicyError(f"{name}: the command has a {setting.flag} of its own; rename that setting") from None
 
 
-def _run(argv: Sequence[str]) -> None:
+def _parse(argv: Sequence[str]) -> dict[str, Any]:
     parser = _Parser(prog="structured-policy", description="Turn a slow teacher into a tiny, fast option scorer.")
     parser.add_argument("--version", action="version", version=structured_policy.__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -71,13 +95,22 @@ def _run(argv: Sequence[str]) -> None:
         add_arguments(command)
         if argv and argv[0] == name and "--game" in command.format_usage():
             _add_game_settings(command, argv)
-    arguments = vars(parser.parse_args(argv))
-    name, as_json = arguments.pop("command"), arguments.pop("json", False)
+    return vars(parser.parse_args(argv))
+
+
+def _run(argv: Sequence[str]) -> None:
+    began = time.time()
+    arguments = _parse(argv)
+    name = arguments.pop("command")
+    as_json = arguments.pop("json", False)
     if name == "predict":
         answering.run_predict(**arguments)
         return
+    if name == "train":
+        arguments["began"] = began  # importing torch counts against --minutes
     module = import_module(f"policy_lab.{name}")
-    result = getattr(module, name)(**arguments)
+    with _prints_to_stderr() if "game" in arguments else nullcontext():
+        result = getattr(module, name)(**arguments)
     if hasattr(module, "describe"):
         print(json.dumps(result) if as_json else module.describe(result))
 
@@ -89,10 +122,11 @@ def run_with_extra(extra: str, command: Callable[[], object]) -> int:
         try:
             command()
         except ModuleNotFoundError as error:
-            if (package := (error.name or "").partition(".")[0]) not in (*_OPTIONAL_PACKAGES, *_EXTRA_OF_PACKAGE):
+            package = (error.name or "").partition(".")[0]
+            if package not in (*_OPTIONAL_PACKAGES, *_EXTRA_OF_PACKAGE):
                 raise
-            mend = f'in the project\'s folder, run: pip install ".[{_EXTRA_OF_PACKAGE.get(package, extra)}]"'
-            raise PolicyError(f"{package} is not installed; {mend}") from None
+            fix = f'in the project\'s folder, run: pip install ".[{_EXTRA_OF_PACKAGE.get(package, extra)}]"'
+            raise PolicyError(f"{package} is not installed; {fix}") from None
 
     return structured_policy.exit_status(guarded)
 

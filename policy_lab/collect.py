@@ -1,156 +1,88 @@
 """Play games, have a teacher label their decisions, and write a data set."""
 
-import json
-import time
-from collections.abc import Callable, Generator, Iterable
-from contextlib import closing
-from dataclasses import asdict, replace
-from functools import partial
+import math
+from contextlib import ExitStack, closing
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from oracle import seeds
-from oracle.check import check_unless_built_in
-from oracle.contract import Game
+from oracle.check import check_for_search
 from oracle.games import GameLike, make_game
-from oracle.importing import is_attribute
 from oracle.parallel.workers import Workers
-from oracle.play.arena import Arena, Played, PlayerSpec, Sampling, Teacher
-from oracle.play.teachers import TaughtGame, TeacherFunction
-from oracle.variety import without
-from policy_lab.client import DecisionServer, ServedGame, is_url
-from policy_lab.data import dataset
-from policy_lab.data.dataset import ContentHash, DataSet
-from policy_lab.data.decisions import DataError, Decisions, fitted_temperature
-from policy_lab.data.draft import DRAFT, Draft, check_same_run
-from policy_lab.data.labelling import as_decisions
-from policy_lab.data.novelty import MAX_DECISIONS, Keys, Seen, keys_of
-from policy_lab.evaluate import find_player
-from policy_lab.outputs import PathLike, output_path, progress_bar, say
-from policy_lab.recipes import DataRecipe, Recipe, find_recipe
+from oracle.play.players import PlayerSpec
+from oracle.play.search import SearchSettings
+from oracle.play.teachers import Teacher
+from policy_lab.client import AnswerFile, ServerTeacher
+from policy_lab.data.collection import Collection
+from policy_lab.data.dataset import DATA_TYPE, FORMAT_VERSION, SPLITS, DataSet, holds_data_set
+from policy_lab.data.decisions import DataError
+from policy_lab.data.draft import DRAFT, Draft, holds_collection
+from policy_lab.data.novelty import MAX_DECISIONS
+from policy_lab.identity import check_same_run, run_identity
+from policy_lab.outputs import PathLike, output_folder, say
+from policy_lab.players import TeacherName, find_player, find_teacher
+from policy_lab.recipes import DataRecipe, GameSetup, Recipe, default_data, find_recipe
 from policy_lab.report.game_cards import data_card
-from structured_policy import PolicyError, shown
+from structured_policy import PolicyError
 
-_SEEDS = dict(zip(dataset.SPLITS, (seeds.TRAINING, seeds.VALIDATION, seeds.TEST), strict=True))
-# A small game has only so many situations: stop once so many games in a row add none.
-_FRUITLESS_GAMES = 50
 _MOST_HELD_OUT = 50_000
-_FEWEST_GAMES = 4  # that a split comes from, however long games are
-_NUMBERS_PER_GAME = 1 << 22
-# A shard ends at this size or this age, so a kill loses little even of a slow teacher's work.
-_NUMBERS_PER_SHARD, _SECONDS_PER_SHARD = 1 << 22, 30
-_TEMPERATURE_FROM = 20_000  # the first decisions
-
-Games = Generator[tuple[Played, Keys], None, None]
+_ANSWERS = "answers.jsonl"
 
 
-def _with_keys(played: Played) -> tuple[Played, Keys]:
-    counts = played.notes["count"].tolist()
-    return played, keys_of(facts[:count] for facts, count in zip(played.facts, counts, strict=True))
+def write_data_set(
+    folder: Path,
+    setup: GameSetup,
+    recipe: DataRecipe,
+    teacher: Teacher | None,
+    workers: Workers,
+    *,
+    resume: bool,
+    deadline: float = math.inf,
+) -> DataSet:
+    """`teacher` is None for the search. Each split ends early where the time would run out."""
+    game = setup.practice(recipe.variety, recipe.settings)
+    recipe = recipe.but(variety=game.variety)
+    players: list[PlayerSpec]
+    if isinstance(teacher, ServerTeacher):  # it plays, and every answer is kept
+        recipe = recipe.but(players=("server",), rate=1.0)
+        players = [teacher]
+        workers = Workers(1)
+    else:
+        players = [find_player(game, name, workers)[1] for name in recipe.players]
+    if teacher is not None:  # a recipe's temperature is on the scale of the search's values
+        recipe = recipe.but(temperature=None)
 
-
-def _sampling(game: Game, plan: DataRecipe, wanted: int) -> Sampling:
-    most = min(wanted // _FEWEST_GAMES, _NUMBERS_PER_GAME // (len(game.options) * len(game.schema.facts)))
-    return Sampling(plan.rate, labelled=True, slips=plan.slips, most=max(most, 1))
-
-
-def _play_one(
-    players: list[PlayerSpec], teacher: Teacher, sampling: Sampling, game: Game, seed: int
-) -> tuple[Played, Keys]:
-    return _with_keys(Arena(game, players[seed % len(players)], teacher, sampling).play(seed))
-
-
-def _taught_locally(game: Game, plan: DataRecipe, workers: Workers, sampling: Sampling, split_seeds: range) -> Games:
-    players = [find_player(game, player)[1] for player in plan.players]
-    return workers.map(partial(_play_one, players, Teacher(rollouts=plan.rollouts), sampling), game, split_seeds)
-
-
-def _taught_by_server(game: ServedGame, sampling: Sampling, split_seeds: range) -> Games:
-    """The server plays, and its probabilities are the labels. Every answer is kept: each one is paid for."""
-    arena = Arena(game, "rule", sampling=sampling._replace(labelled=False))
-    with closing(game.server):
-        for seed in split_seeds:
-            played = arena.play(seed)
-            for values, answer in zip(played.values, game.answers, strict=True):
-                values[: len(answer.probabilities)] = answer.probabilities
-            game.answers.clear()
-            yield _with_keys(played)
-
-
-class _Collection:
-    """`temperature` is None where the labels are probabilities."""
-
-    def __init__(self, game: Game, plan: DataRecipe, draft: Draft, temperature: float | None) -> None:
-        self.game, self.plan, self.draft, self.temperature = game, plan, draft, temperature
-        self._seen, self._hashes = Seen(), {split: ContentHash() for split in dataset.SPLITS}
-
-    def stored(self, split: str) -> Iterable[Decisions]:
-        return self.draft.read(split, self.game.schema, self.temperature)
-
-    def _store(self, split: str, games: list[Played]) -> None:
-        """`games` are the latest that the split's progress counts."""
-        progress, shard = self.draft.splits[split], None
-        used = _SEEDS[split][progress.games - len(games) : progress.games]
-        found = as_decisions(self.game, games, used, self.temperature)
-        if len(found) or (progress.done and not progress.shards):
-            ticks = np.concatenate([played.notes["time"] for played in games])
-            players = [self.plan.players[seed % len(self.plan.players)] for seed in found.groups.tolist()]
-            shard = dataset.to_parquet(found, ticks, players)
-            self._hashes[split].add(found)
-        self.draft.add(split, shard)
-
-    def _gather(self, split: str, games: Games, wanted: int) -> None:
-        """Keep the decisions not seen before, until there are enough."""
-        progress, kept, numbers, began = self.draft.splits[split], [], 0, 0.0
-        with closing(games), progress_bar(split, wanted, progress.decisions, "decision") as bar:
-            for played, keys in games:
-                began = began or time.monotonic()  # not before the first game, which may have to be compiled
-                fresh = self._seen.new(keys)[: wanted - progress.decisions]
-                self._seen.add(keys[fresh])
-                kept.append(Played(played.totals, played.notes[fresh], played.facts[fresh], played.values[fresh]))
-                progress.games, progress.decisions = progress.games + 1, progress.decisions + len(fresh)
-                progress.fruitless = 0 if len(fresh) else progress.fruitless + 1
-                exhausted = progress.fruitless == _FRUITLESS_GAMES or progress.games == len(_SEEDS[split])
-                progress.done, numbers = exhausted or progress.decisions == wanted, numbers + kept[-1].facts.size
-                bar.update(len(fresh))
-                if progress.done and split == "train" and not progress.decisions:
-                    raise DataError(f"{self.game.name} asked no question; check its settings")
-                if progress.done or numbers >= _NUMBERS_PER_SHARD or time.monotonic() > began + _SECONDS_PER_SHARD:
-                    self._store(split, kept)
-                    kept, numbers, began = [], 0, time.monotonic()
-                if progress.done:
-                    return
-
-    def fill(self, split: str, play: Callable[[Sampling, range], Games]) -> dict[str, Any]:
-        """Finish a split, and return its entry in the manifest."""
-        progress, wanted = self.draft.splits[split], self.plan.decisions if split == "train" else self.plan.held_out
-        for found in self.stored(split):
-            self._hashes[split].add(found)
-            self._seen.add(keys_of(np.split(found.rows, found.starts[1:]) if len(found) else ()))
-        if not progress.done:
-            self._gather(split, play(_sampling(self.game, self.plan, wanted), _SEEDS[split][progress.games :]), wanted)
-        if progress.decisions < wanted:
-            say(f"{split}: the games gave only {progress.decisions:,} new decisions of the {wanted:,} asked for")
-        used, digest = seeds.span_text(_SEEDS[split][: progress.games]), self._hashes[split].hexdigest()
-        return {"decisions": progress.decisions, "seeds": used, "shards": progress.shards, "sha256": digest}
-
-    def fitted_temperature(self) -> float:
-        parts: list[Decisions] = []
-        for part in self.stored("train"):
-            parts.append(part)
-            if (count := sum(map(len, parts))) >= _TEMPERATURE_FROM:
-                break
-        return fitted_temperature(Decisions.join(parts).take(np.arange(min(count, _TEMPERATURE_FROM))))
-
-
-def teacher_function(game: Game, teacher: str | TeacherFunction | None) -> TeacherFunction | None:
-    """None for the search or a server."""
-    if teacher is None or is_url(teacher):
-        return None
-    if isinstance(teacher, str) and not is_attribute(teacher):
-        raise PolicyError(f"--teacher: expected a URL (http:// or https://) or module:function, got {shown(teacher)}")
-    return TaughtGame(game, teacher).function
+    identity = run_identity(game, teacher, recipe.to_json())
+    if resume and holds_data_set(folder) and not (folder / DRAFT).exists():
+        finished = DataSet.open(folder)
+        check_same_run(folder, finished.manifest, identity)
+        return finished
+    draft = Draft(folder, identity, resume=resume)
+    check_same_run(folder, draft.identity, identity)
+    with ExitStack() as stack:
+        if isinstance(teacher, ServerTeacher):
+            draft.save()
+            teacher.answers = AnswerFile(draft.folder / _ANSWERS)
+            stack.enter_context(closing(teacher))
+        collection = Collection(
+            game, recipe, players, teacher or SearchSettings(rollouts=recipe.rollouts), draft, workers
+        )
+        splits = {split: collection.fill(split, deadline) for split in SPLITS}
+    if not splits["train"]["decisions"] and deadline == math.inf:
+        raise DataError(f"{game.name} asked no question; check its settings")
+    manifest = {
+        "data_type": DATA_TYPE,
+        "format_version": FORMAT_VERSION,
+        **identity,
+        "schema": game.schema.to_json(),
+        "temperature": collection.temperature(),
+        "splits": splits,
+    }
+    data = draft.publish(manifest, data_card(manifest))
+    counts = ", ".join(f"{entry['decisions']:,} {split}" for split, entry in splits.items())
+    is_short = sum(entry["decisions"] for entry in splits.values()) < recipe.decisions + 2 * recipe.held_out
+    reason = ": all that the seeds or the time allowed" if is_short else ""
+    say(f"Collected {counts} decisions{reason}.")
+    return data
 
 
 def collect(
@@ -159,7 +91,7 @@ def collect(
     *,
     recipe: str | Recipe = "default",
     decisions: int | None = None,
-    teacher: str | TeacherFunction | None = None,
+    teacher: TeacherName | None = None,
     force: bool = False,
     resume: bool = False,
     workers: int | Workers | None = None,
@@ -167,48 +99,19 @@ def collect(
     **settings: Any,
 ) -> DataSet:
     """`teacher` is a function or a decision server's URL, in place of the search. `settings` override the recipe's."""
-    folder = output_path(out, force or resume, folder=True, mend="--resume or --force")
-    game = make_game(game, **settings)
-    whole = find_recipe(recipe, game.recipes)
-    plan = whole.data
-    settings = {**game.chosen_settings, **settings}
-    variety = without(plan.variety, settings)
-    game = game.changed(**{**whole.settings, **plan.settings, **settings}).varied(variety)
-    plan = replace(plan, variety=variety)
-    if decisions is not None:
-        plan = replace(plan, decisions=decisions, held_out=min(max(decisions // 10, 1), _MOST_HELD_OUT))
-    if not 1 <= plan.decisions <= MAX_DECISIONS:
-        raise PolicyError(f"--decisions: expected 1 to {MAX_DECISIONS:,}, got {plan.decisions}")
-    function, served = teacher_function(game, teacher), is_url(teacher)
-    if served:
-        plan = replace(plan, players=("server",), rate=1.0)
-    elif function:  # a recipe's temperature is on the scale of the search's values
-        plan, game = replace(plan, temperature=None), TaughtGame(game, function)
-    else:
-        check_unless_built_in(game)
-
-    run = {
-        "game": game.name,
-        "settings": game.settings,
-        "teacher": "server" if served else "function" if function else "search",
-        "teacher_name": getattr(function, "__qualname__", None),
-        "recipe": asdict(plan),
-        "schema": game.schema.to_json(),
-    }
-    if resume and not force and not (folder / DRAFT).exists() and any(folder.glob("*")):
-        check_same_run(folder, (finished := DataSet.open(folder)).manifest, run)
-        return finished
-    draft = Draft.begin(folder, run, resume=resume)
-    collection = _Collection(game, plan, draft, None if served else plan.temperature or 1.0)
-    with Workers.of(workers, scheduler) as pool:
-        play: Callable[[Sampling, range], Games] = partial(_taught_locally, game, plan, pool)
-        if served:
-            play = partial(_taught_by_server, ServedGame(DecisionServer(str(teacher), game), timed=False))
-        splits = {split: collection.fill(split, play) for split in dataset.SPLITS}
-    temperature = None if served else plan.temperature or collection.fitted_temperature()
-    manifest = {"data_type": dataset.DATA_TYPE, "format_version": dataset.FORMAT_VERSION, **run}
-    manifest |= {"temperature": temperature, "splits": splits}
-    stored = (json.dumps(manifest, indent=1) + "\n").encode()
-    draft.publish({"README.md": data_card(manifest).encode(), dataset.MANIFEST: stored})
-    say("Collected " + ", ".join(f"{each['decisions']:,} {name}" for name, each in splits.items()) + " decisions.")
-    return DataSet.open(folder)
+    with output_folder(out, holds_collection, "a data set", force=force, resume=resume) as folder:
+        game = make_game(game, **settings)
+        whole = find_recipe(recipe, game.recipes)
+        setup = GameSetup(game, settings, whole)
+        wanted = whole.data or default_data(setup.game)
+        if decisions is not None:
+            wanted = wanted.but(decisions=decisions, held_out=min(max(decisions // 10, 1), _MOST_HELD_OUT))
+        if not 1 <= wanted.decisions <= MAX_DECISIONS:
+            raise PolicyError(f"--decisions: expected 1 to {MAX_DECISIONS:,}, got {wanted.decisions}")
+        with Workers.of(workers, scheduler) as pool:
+            found = None if teacher is None else find_teacher(setup.game, teacher, pool)
+            if found is None:
+                check_for_search(setup.game)
+            # With both flags, a stopped run goes on, and a finished one is replaced.
+            resume = resume and (not force or (folder / DRAFT).exists())
+            return write_data_set(folder, setup, wanted, found, pool, resume=resume)

@@ -5,17 +5,16 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from policy_lab.data import dataset
-from policy_lab.data.dataset import DataSet
+from policy_lab.data.dataset import SPLITS, DataSet, holds_data_set
 from policy_lab.data.decisions import DataError
-from policy_lab.outputs import PathLike, output_path, say
-from structured_policy import PolicyError, located, write_files
+from policy_lab.outputs import PathLike, output_folder, say
+from structured_policy import PolicyError, located
 
 
 def card_hashes(card: PathLike) -> dict[str, str]:
     rows = re.findall(r"(?m)^\| (\w+) \|.*\b([0-9a-f]{64})\b", Path(card).read_text(encoding="utf-8"))
-    if dict(rows).keys() != set(dataset.SPLITS):
-        raise DataError(f"{card}: expected a table with a content hash for each of {', '.join(dataset.SPLITS)}")
+    if dict(rows).keys() != set(SPLITS):
+        raise DataError(f"{card}: expected a table with a content hash for each of {', '.join(SPLITS)}")
     return dict(rows)
 
 
@@ -32,14 +31,16 @@ def download(
     """From the hub's `repo`, or else by collecting `game`. Nothing is written unless it matches `card`, if given."""
     if (repo is None) == (game is None):
         raise PolicyError("name one source: --repo owner/name or --game G")
-    expected = card_hashes(card) if card else None
+    expected = card_hashes(card) if card else {}
     there = Path(out).expanduser()
-    if not force and (there / dataset.MANIFEST).is_file() and (found := DataSet.open(there)).hashes == expected:
-        found.files()
+    if not force and holds_data_set(there) and DataSet.open(there).hashes == expected:
+        DataSet.open(there).verify()
         say(f"{out} is already there, and matches {card}.")
-        return found
-    folder = output_path(out, force, folder=True)
-    with tempfile.TemporaryDirectory() as scratch:
+        return DataSet.open(there)
+    with (
+        output_folder(out, holds_data_set, "a data set", force=force) as folder,
+        tempfile.TemporaryDirectory() as scratch,
+    ):
         if repo is not None:
             with located(repo):
                 found = DataSet.from_hub(repo, revision)
@@ -47,10 +48,11 @@ def download(
             from policy_lab.collect import collect
 
             found = collect(str(game), scratch, **options)
-        if expected and (differing := [split for split in expected if found.hashes[split] != expected[split]]):
-            raise DataError(f"the {differing[0]} split does not match its hash in {card}; nothing was written")
-        write_files(folder, files := found.files(), force=True)
-    dataset.remove_other_shards(folder, files)
+        for split, digest in expected.items():
+            if found.hashes[split] != digest:
+                raise DataError(f"the {split} split does not match its hash in {card}; nothing was written")
+        found.verify()
+        copied = found.copy_to(folder)
     if expected:
         say(f"Every split matches {card}.")
-    return DataSet.open(folder)
+    return copied

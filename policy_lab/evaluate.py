@@ -2,83 +2,85 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from oracle.check import check_unless_built_in
-from oracle.contract import Game, as_state
+from oracle.check import check_for_search
+from oracle.contract import Game
 from oracle.games import GameLike, make_game
-from oracle.importing import is_attribute
 from oracle.parallel.workers import Workers
-from oracle.play.arena import Arena, Played, PlayerSpec, Sampling, player_kinds
-from oracle.play.teachers import TaughtGame, TeacherFunction
+from oracle.play.arena import Played, Sampling
+from oracle.play.log import Kept
+from oracle.play.players import PlayerSpec
+from oracle.play.teachers import Teacher
 from oracle.seeds import parse_seeds
-from policy_lab.client import DecisionServer, ServedGame, is_url
-from policy_lab.outputs import PathLike, figure, output_path, progress_bar, text_table
+from policy_lab.client import ServerTeacher
+from policy_lab.outputs import PathLike, figure, new_file, progress_bar, text_table
+from policy_lab.players import PlayerName, find_player
 from policy_lab.report.intervals import interval
-from structured_policy import ModelError, Policy, PolicyError, as_policy, fold, staged
-
-Player = PathLike | Policy | TeacherFunction
+from structured_policy import Policy, PolicyError
 
 MAX_RECORDED_ROWS = 2_000_000  # options of one game
+_USUAL_OPTIONS = 20  # where a game does not declare them
 
 
-def is_function(player: Player) -> bool:
-    return callable(player) or (isinstance(player, str) and is_attribute(player) and not Path(player).exists())
+def _beliefs(player: PlayerSpec, kept: Kept, states: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """What the player thought of each decision's options."""
+    if isinstance(player, Policy):
+        return [{"probabilities": decision.probabilities} for decision in player.decide_many(states)]
+    if player != "oracle" and not isinstance(player, Teacher):
+        return [{}] * len(states)
+    key = "probabilities" if isinstance(player, Teacher) and player.gives_probabilities else "values"
+    pairs = zip(states, kept.by_decision(kept.values), strict=True)
+    return [{key: dict(zip(state["options"], values.tolist(), strict=True))} for state, values in pairs]
 
 
-def find_player(game: Game, player: Player) -> tuple[Game, PlayerSpec]:
-    """A built-in player, a function or a model, and the game set up for it."""
-    if callable(player) or is_function(player):
-        return TaughtGame(game, player if callable(player) else str(player)), "oracle"
-    if isinstance(player, str) and fold(player) in player_kinds(game):
-        return game, fold(player)
-    try:
-        policy = as_policy(player)
-    except ModelError as error:
-        if not str(player).isalnum():
-            raise
-        raise ModelError(f"{error} (other players: {', '.join(player_kinds(game))}, or a URL)") from None
-    return game.for_model(policy.schema), policy
-
-
-def play_server(game: ServedGame, seeds: Iterable[int], sampling: Sampling) -> Iterator[Played]:
-    """One game at a time, so that the latencies are those of a server with one client."""
-    with closing(game.server):
-        arena = Arena(game, "rule", sampling=sampling)
-        yield from map(arena.play, seeds)
-
-
-def _recorded(game: Game, who: PlayerSpec | ServedGame, seed: int, played: Played) -> Iterator[dict[str, Any]]:
-    notes = played.notes.tolist()
-    states = [as_state(game.schema.facts, rows[: note[0]]) for rows, note in zip(played.facts, notes, strict=True)]
-    beliefs: list[dict[str, Any]] = [{}] * len(states)
-    if isinstance(who, Policy):
-        beliefs = [{"probabilities": decision.probabilities} for decision in who.decide_many(states)]
-    elif isinstance(who, ServedGame) or who == "oracle":
-        key, rows = "values", played.values.tolist()
-        if isinstance(who, ServedGame):
-            key, rows = "probabilities", [answer.probabilities for answer in who.answers[-len(states) :]]
-        beliefs = [
-            {key: dict(zip(state["options"], row, strict=False))} for state, row in zip(states, rows, strict=False)
-        ]
-    for state, belief, (_, choice, time, failed) in zip(states, beliefs, notes, strict=True):
+def _recorded_lines(game: Game, player: PlayerSpec, seed: int, kept: Kept) -> Iterator[str]:
+    states = list(kept.states(game.schema))
+    notes = kept.notes[["choice", "time", "failed"]].tolist()
+    for state, belief, (choice, time, failed) in zip(states, _beliefs(player, kept, states), notes, strict=True):
         chosen = list(state["options"])[choice]
-        yield {"seed": seed, "tick": time, "state": state, "choice": chosen, **belief, "failed": bool(failed)}
+        line = {"seed": seed, "tick": time, "state": state, "choice": chosen, **belief, "failed": bool(failed)}
+        yield json.dumps(line) + "\n"
 
 
-def _total(value: float) -> float | None:
+def _json_total(value: float) -> float | None:
     return None if math.isnan(value) else int(value) if value.is_integer() else value
+
+
+def with_progress(label: str, game: Game, results: Iterable[Played], count: int) -> Iterator[Played]:
+    """Passes games on, under a bar with their mean score so far."""
+    total = 0.0
+    with progress_bar(label, count, unit="game") as bar:
+        for number, played in enumerate(results, 1):
+            total += played.totals[0]
+            bar.set_postfix_str(f"{game.totals[0]} {figure(float(total / number))}", refresh=False)
+            bar.update()
+            yield played
+
+
+def summarise(game: Game, seeds: Sequence[int], totals: Sequence[np.ndarray]) -> dict[str, Any]:
+    games: list[dict[str, Any]] = [
+        {"seed": seed, **dict(zip(game.totals, map(_json_total, each.tolist()), strict=True))}
+        for seed, each in zip(seeds, totals, strict=True)
+    ]
+    columns = {name: [each[name] for each in games if each[name] is not None] for name in game.totals}
+    return {
+        "game": game.name,
+        "settings": game.settings,
+        "games": games,
+        "mean": {name: fmean(values) if values else None for name, values in columns.items()},
+        "ci95": {name: interval(values) for name, values in columns.items()},
+    }
 
 
 def evaluate(
     game: GameLike,
-    player: Player,
+    player: PlayerName,
     seeds: str | Iterable[int] = "100-109",
     *,
     record: PathLike | None = None,
@@ -88,42 +90,33 @@ def evaluate(
     **settings: Any,
 ) -> dict[str, Any]:
     """Returns `games` (each seed's totals), their `mean` and its `ci95`. `record` keeps every decision."""
-    game, seeds = make_game(game, **settings), parse_seeds(seeds)
-    recording: Path | None = None if record is None else output_path(record, force)
-    sampling = Sampling(rate=float(recording is not None), most=MAX_RECORDED_ROWS // len(game.options))
-    if isinstance(player, str) and fold(player) == "oracle":
-        check_unless_built_in(game)
-
-    games: list[dict[str, Any]] = []
+    game = make_game(game, **settings)
+    seeds = parse_seeds(seeds)
+    totals = []
     with ExitStack() as stack:
-        who: PlayerSpec | ServedGame
-        if is_url(player):
-            who = ServedGame(DecisionServer(str(player), game), timed=True)
-            results = play_server(who, seeds, sampling)
-        else:
-            game, who = find_player(game, player)
-            results = stack.enter_context(Workers.of(workers, scheduler)).play(game, who, seeds, sampling=sampling)
-        bar = stack.enter_context(progress_bar("evaluate", len(seeds), unit="game"))
-        lines = recording and stack.enter_context(stack.enter_context(staged(recording)).open("w", encoding="utf-8"))
-        for seed, played in zip(seeds, results, strict=True):
-            if len(played.notes) >= sampling.most:
-                limit = f"the limit of {sampling.most:,} recorded decisions a game"
+        recording = None
+        if record is not None:
+            recording = stack.enter_context(stack.enter_context(new_file(record, force)).open("w", encoding="utf-8"))
+        pool = stack.enter_context(Workers.of(workers, scheduler))
+        game, found = find_player(game, player, pool)
+        if found == "oracle":
+            check_for_search(game)
+        if isinstance(found, ServerTeacher):
+            stack.enter_context(closing(found))
+            pool = Workers(1)  # so that the latencies are those of a server with one client
+        most = MAX_RECORDED_ROWS // (len(game.options) or _USUAL_OPTIONS)
+        results = pool.play(game, found, seeds, sampling=Sampling(rate=float(recording is not None), most=most))
+        for seed, played in zip(seeds, with_progress("evaluate", game, results, len(seeds)), strict=True):
+            if len(played.kept.notes) >= most:
+                limit = f"the limit of {most:,} recorded decisions a game"
                 raise PolicyError(f"seed {seed}: that is past {limit}; cap the game's length, or leave out --record")
-            games.append({"seed": seed, **dict(zip(game.totals, map(_total, played.totals.tolist()), strict=True))})
-            if lines:
-                lines.writelines(json.dumps(line) + "\n" for line in _recorded(game, who, seed, played))
-            bar.update()
+            totals.append(played.totals)
+            if recording:
+                recording.writelines(_recorded_lines(game, found, seed, played.kept))
 
-    columns = {name: [each[name] for each in games if each[name] is not None] for name in game.totals}
-    report: dict[str, Any] = {
-        "game": game.name,
-        "settings": game.settings,
-        "games": games,
-        "mean": {name: fmean(values) if values else None for name, values in columns.items()},
-        "ci95": {name: interval(values) for name, values in columns.items()},
-    }
-    if isinstance(who, ServedGame) and who.answers:
-        p50, p95 = np.percentile([answer.milliseconds for answer in who.answers], [50, 95]).tolist()
+    report = summarise(game, seeds, totals)
+    if isinstance(found, ServerTeacher) and found.latencies_ms:
+        p50, p95 = np.percentile(found.latencies_ms, [50, 95]).tolist()
         report["latency_ms"] = {"p50": p50, "p95": p95}
     return report
 
@@ -132,9 +125,8 @@ def describe(report: Mapping[str, Any]) -> str:
     rows = [list(each.values()) for each in report["games"]]
     rows.append(["mean", *report["mean"].values()])
     if len(report["games"]) > 1:
-        rows += [
-            [name, *(ends[end] for ends in report["ci95"].values())] for end, name in enumerate(("95% low", "95% high"))
-        ]
+        rows.append(["95% low", *(low for low, _ in report["ci95"].values())])
+        rows.append(["95% high", *(high for _, high in report["ci95"].values())])
     text = text_table(["seed", *report["mean"]], rows)
     if latency := report.get("latency_ms"):
         text += f"\nlatency: p50 {figure(latency['p50'])} ms, p95 {figure(latency['p95'])} ms"

@@ -1,152 +1,107 @@
-"""Recipes: the data that a model starts from, and the stages that train it. All of them count steps."""
+"""A recipe says what data a model starts from, and which stages train it. Each stage's keys are in train/stages."""
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import MISSING, asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from oracle.variety import SHARE, Variety
+import msgspec
+from msgspec import Meta, Struct
+
+from oracle.contract import Game
+from oracle.settings import SHARE, without
 from structured_policy import PolicyError, fold, located, shown, suggest
 
-Part = TypeVar("Part")
+Count = Annotated[int, Meta(ge=1, le=10**12)]
+Positive = Annotated[float, Meta(gt=0, le=1e12)]
+NotNegative = Annotated[float, Meta(ge=0, le=1e12)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+PositiveShare = Annotated[float, Meta(gt=0, le=1)]
+Variants = tuple[dict[str, Any], ...]
+
+Part = TypeVar("Part", bound="RecipePart")
+
+_MOST_DECISIONS, _FEWEST_DECISIONS = 10_000, 500
+_SEARCH_STEPS = 250_000  # that labelling a plain game's default data may simulate
+_USUAL_OPTIONS = 8  # where a game does not declare them
 
 
-@dataclass(frozen=True)
-class DataRecipe:
-    decisions: int = 10_000  # in the training split
-    held_out: int = 1_000  # in each of the validation and test splits
-    players: tuple[str, ...] = ("oracle", "random")  # they take turns, a game each
-    rate: float = 1.0  # the share of a game's decisions that is kept
-    slips: float = 0.05  # the share of answers replaced by a random one
-    rollouts: int = 1
-    temperature: float | None = None  # makes values soft labels; None fits it to their scale
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    variety: Variety = ()
+def _is_span(value: Any) -> bool:
+    types = set(map(type, value))
+    return types == {str} or (len(value) == 2 and types <= {int, float})
 
 
-@dataclass(frozen=True)
-class Imitate:
-    """Fit the labelled data."""
+class RecipePart(Struct, frozen=True, forbid_unknown_fields=True):
+    def __post_init__(self) -> None:
+        for variant in getattr(self, "variety", ()):
+            share = variant.get(SHARE, 1)
+            spans = [value for value in variant.values() if isinstance(value, (list, tuple))]
+            if type(share) not in (int, float) or not share > 0 or not all(map(_is_span, spans)):
+                raise PolicyError("variety: each setting is a value, [low, high] or words, and a share is over 0")
 
-    kind: ClassVar[str] = "imitate"
-    steps: int = 10  # epochs
-    check_every: int = 5
-    objective: str = "regret"  # or "cross_entropy"
-    select_by: str = "play"  # or "cross_entropy"
-    temperature: float | None = None  # None takes the data's
-    regret_cap: float | None = None
-    learning_rate: float = 0.002
-    weight_decay: float = 0.01
-    batch: int = 512
-    decisions: int | None = None  # use only so many of the training split
-    held_out: int | None = None
-
-
-@dataclass(frozen=True)
-class Rounds:
-    """The model plays, the search values its options with rollouts by the model, and it is refitted."""
-
-    kind: ClassVar[str] = "rounds"
-    steps: int = 6
-    check_every: int = 2
-    decisions: int = 2_000  # a round
-    rate: float = 0.5
-    slips: float = 0.0  # the share of answers replaced by a random one, so that it meets trouble too
-    horizon: int | None = None
-    failure_cost: float | None = None
-    rollouts: int = 1
-    temperature: float | None = None  # None fits it to the values' scale
-    epochs: int = 2
-    learning_rate: float = 0.001
-    batch: int = 512
-    variety: Variety = ()  # in place of the recipe's
-
-
-@dataclass(frozen=True)
-class Evolve:
-    """Evolution strategies on the score of whole games."""
-
-    kind: ClassVar[str] = "evolve"
-    steps: int = 20  # generations
-    check_every: int = 10
-    pairs: int = 30
-    noise: float = 0.08
-    inner_noise: float = 0.2  # for the two middle layers' weights, as a share of `noise`
-    damping: float = 0.1  # less explores rare situations more
-    learning_rate: float = 0.015
-    momentum: float = 0.8
-    power: float = 1.0  # of a pair's difference in score; less keeps rare disasters from drowning small gains
-    variety: Variety = ()
-
-
-StageRecipe = Imitate | Rounds | Evolve
-_STAGES: dict[str, type[StageRecipe]] = {stage.kind: stage for stage in (Imitate, Rounds, Evolve)}
-
-
-@dataclass(frozen=True)
-class Recipe:
-    data: DataRecipe = DataRecipe()
-    stages: tuple[StageRecipe, ...] = (Imitate(), Rounds(), Evolve())
-    description: str = ""
-    seed: int = 0
-    minutes: float | None = None  # what it takes on two cores
-    validation_games: int = 50
-    variety: Variety = ()
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    def but(self: Part, **changes: Any) -> Part:
+        return msgspec.structs.replace(self, **changes)
 
     def to_json(self) -> dict[str, Any]:
-        return {**asdict(self), "stages": [{"kind": stage.kind, **asdict(stage)} for stage in self.stages]}
+        return msgspec.json.decode(msgspec.json.encode(self))
 
 
-_SHARES = ("rate", "slips", "momentum")
-_MAY_BE_ZERO = ("slips", "momentum", "seed", "weight_decay", "inner_noise", "failure_cost")
-_WORDS = {"objective": ("regret", "cross_entropy"), "select_by": ("play", "cross_entropy")}
+class DataRecipe(RecipePart, frozen=True):
+    decisions: Count = _MOST_DECISIONS  # in the training split
+    held_out: Count = 1_000  # in each of the validation and test splits
+    players: Annotated[tuple[str, ...], Meta(min_length=1)] = ("oracle", "random")  # they take turns, a game each
+    rate: PositiveShare = 1.0  # the share of a game's decisions that is kept
+    slips: Share = 0.05  # the share of answers replaced by a random one
+    rollouts: Count = 1
+    repeats: bool = False  # whether equal decisions are all kept; they are anyway once a game has no new ones
+    temperature: Positive | None = None  # makes values soft labels; None fits it to their scale
+    settings: dict[str, Any] = {}
+    variety: Variants = ()
 
 
-def _is_variant(variant: Any) -> bool:
-    if not isinstance(variant, dict) or type(share := variant.get(SHARE, 1)) not in (int, float) or not share > 0:
-        return False
-    spans = [value for value in variant.values() if isinstance(value, list)]
-    kinds = [(len(span), set(map(type, span))) for span in spans]
-    return all(types == {str} or (length == 2 and types <= {int, float}) for length, types in kinds)
+class Recipe(RecipePart, frozen=True):
+    data: DataRecipe | None = None  # None is `default_data`
+    stages: tuple[Any, ...] = ()  # tables, or the settings of train/stages; with none, the default mix
+    description: str = ""
+    license: str | None = None  # for the model's card
+    seed: Annotated[int, Meta(ge=0, lt=1 << 32)] = 0
+    minutes: Positive | None = None  # what it takes on two cores
+    validation_games: Count | None = None  # None is 50, or with the default mix as many as are quick to play
+    hidden: Annotated[int, Meta(ge=1, le=1024)] = 64  # the network's width
+    variety: Variants = ()
+    settings: dict[str, Any] = {}
 
 
-def _checked(name: str, annotation: Any, value: Any) -> Any:
-    if name in _WORDS:
-        good, expected = value in _WORDS[name], " or ".join(_WORDS[name])
-    elif name == "variety":
-        good = isinstance(value, list) and all(map(_is_variant, value))
-        expected = "a list of tables of settings, each a value, [low, high] or words, with an optional share over 0"
-    elif name == "settings":
-        good, expected = isinstance(value, dict), "a table"
-    elif name == "description":
-        good, expected = isinstance(value, str), "text"
-    elif name == "players":
-        good, expected = isinstance(value, list) and bool(value), "a list of players"
-    else:
-        whole = annotation in (int, int | None)
-        good = type(value) in ((int,) if whole else (int, float)) and 0 <= value <= (1 if name in _SHARES else 1e12)
-        good = good and (value > 0 or name in _MAY_BE_ZERO)
-        expected = "a share from 0 to 1" if name in _SHARES else f"a positive {'whole ' * whole}number"
-    if not good:
-        raise PolicyError(f"{name}: expected {expected}, got {shown(value)}")
-    return tuple(map(str, value)) if name == "players" else value
+def default_data(game: Game) -> DataRecipe:
+    """Fewer decisions where each takes the search more steps."""
+    steps = (len(game.options) or _USUAL_OPTIONS) * game.horizon
+    decisions = (
+        _MOST_DECISIONS if game.compiled else min(max(_SEARCH_STEPS // steps, _FEWEST_DECISIONS), _MOST_DECISIONS)
+    )
+    return DataRecipe(decisions, decisions // 10)
 
 
-def _build(kind: type[Part], given: Any, **built: Any) -> Part:
-    if not isinstance(given, Mapping):
-        raise PolicyError(f"expected a table, got {shown(given)}")
-    types = {each.name: each.type for each in fields(kind)}  # type: ignore[arg-type]
-    for name in given.keys() - types.keys():
-        raise PolicyError(f"unknown key {shown(name)}; {suggest(name, types)}")
-    return kind(**{name: _checked(name, types[name], value) for name, value in given.items()}, **built)
+def convert(given: Any, kind: type[Part]) -> Part:
+    """A TOML table, checked."""
+    if isinstance(given, Mapping):
+        for name in given.keys() - set(kind.__struct_fields__):
+            raise PolicyError(f"unknown key {shown(name)}; {suggest(name, kind.__struct_fields__)}")
+    try:
+        return msgspec.convert(given, kind)
+    except msgspec.ValidationError as error:
+        raise PolicyError(str(error)) from None
 
 
-def _build_stage(given: Any) -> StageRecipe:
-    if not isinstance(given, Mapping) or str(given.get("kind")) not in _STAGES:
-        raise PolicyError(f"each stage needs a kind: {', '.join(_STAGES)}")
-    return _build(_STAGES[given["kind"]], {name: value for name, value in given.items() if name != "kind"})
+def _read_table(name: str, declared: Mapping[str, Mapping[str, Any]]) -> Mapping[str, Any]:
+    by_name = {fold(each): table for each, table in declared.items()}
+    if fold(name) in by_name:
+        return by_name[fold(name)]
+    if not Path(name).is_file():
+        raise PolicyError(f"no such recipe or file; {suggest(name, declared)}")
+    try:
+        return tomllib.loads(Path(name).read_text(encoding="utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise PolicyError(f"not valid TOML in UTF-8: {error}") from None
 
 
 def find_recipe(name: "str | Recipe", declared: Mapping[str, Mapping[str, Any]]) -> Recipe:
@@ -155,19 +110,23 @@ def find_recipe(name: "str | Recipe", declared: Mapping[str, Mapping[str, Any]])
         return name
     declared = {"default": {}, **declared}
     with located(f"recipe {name}"):
-        if fold(name) in declared:
-            given = declared[fold(name)]
-        elif Path(name).is_file():
-            try:
-                given = tomllib.loads(Path(name).read_text(encoding="utf-8-sig"))
-            except (ValueError, RecursionError) as error:
-                raise PolicyError(f"not valid TOML in UTF-8: {error}") from None
-        else:
-            raise PolicyError(f"no such recipe or file; {suggest(name, declared)}")
-        given = {**declared["default"], "minutes": MISSING, **given}
-        built: dict[str, Any] = {"data": _build(DataRecipe, given.pop("data", {}))}
-        if "stages" in given:
-            if not isinstance(stages := given.pop("stages"), list) or not stages:
-                raise PolicyError("stages: expected one [[stages]] table or more")
-            built["stages"] = tuple(map(_build_stage, stages))
-        return _build(Recipe, {key: value for key, value in given.items() if value is not MISSING}, **built)
+        table = {**declared["default"], "minutes": None, **_read_table(str(name), declared)}
+        data = table.pop("data", None)
+        if table.get("stages") == []:
+            raise PolicyError("stages: expected one [[stages]] table or more")
+        recipe = convert(table, Recipe)
+        with located("data"):
+            return recipe if data is None else recipe.but(data=convert(data, DataRecipe))
+
+
+class GameSetup:
+    """A game under a recipe. What the user has set wins over the recipe's settings, and is never varied."""
+
+    def __init__(self, game: Game, user_settings: Mapping[str, Any], recipe: Recipe) -> None:
+        self._fixed = {**game.chosen_settings, **user_settings}
+        self.game = game.changed(**{**recipe.settings, **self._fixed})
+
+    def practice(self, variety: Variants, settings: Mapping[str, Any] | None = None) -> Game:
+        """The game as one part of the recipe plays it."""
+        game = self.game.changed(**{**(settings or {}), **self._fixed})
+        return game.varied(without(variety, self._fixed))

@@ -3,8 +3,9 @@
 import copy
 import random
 
+from oracle import Setting
 from oracle.adapters.plain import PlainGame
-from oracle.contract import Setting, name_fact
+from oracle.contract import name_fact
 from structured_policy import Fact, Input, Schema
 
 NAMES = ("a", "b", "c")

@@ -62,7 +62,7 @@ def test_bad_options_are_refused(cli, arguments, message):
 def test_compiled_code_comes_from_the_cache():
     evaluate("pacman", "greedy", [1])
     outcome = run_python("-m", "policy_lab", *GREEDY, NUMBA_DEBUG_CACHE="1")
-    assert "data loaded" in outcome.out and "data saved" not in outcome.out
+    assert "data loaded" in outcome.err and "data saved" not in outcome.err
 
 
 def test_a_change_in_any_file_misses_the_cache(tmp_path):

@@ -2,13 +2,19 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
+import numpy as np
+
 from oracle.adapters.copying import fresh_copy
-from oracle.contract import Array, Game, GameError, World, as_state
+from oracle.contract import Game, Picture, World
+from oracle.errors import CannotCopyError, GameError
 from oracle.jit import streams
-from structured_policy import RequestError, shown
+from oracle.schema import Array, as_state
+from structured_policy import NoOptionsError, RequestError, shown
+
+Rows = Any  # an array (objects, object facts), or else empty
 
 
 class PlainGame(Game):
@@ -32,7 +38,7 @@ class PlainGame(Game):
         return type(self)(*arguments, **{**keywords, **self.settings, **settings})
 
     def __init_subclass__(cls) -> None:
-        if not hasattr(cls, "name"):
+        if "name" not in vars(cls):
             cls.name = cls.__name__.lower()
         if "rule" in vars(cls) and not cls.rule_names:
             cls.rule_names = ("rule",)
@@ -42,7 +48,7 @@ class PlainGame(Game):
 
     @abstractmethod
     def question(self) -> Mapping[str, Any]:
-        """The state of a request: shared facts, and "options" with each legal one's facts."""
+        """The state of a request: shared facts, perhaps "objects", and "options" with each legal one's facts."""
 
     @abstractmethod
     def play(self, option: str) -> tuple[float, bool]:
@@ -53,7 +59,7 @@ class PlainGame(Game):
         try:
             return fresh_copy(self, seed, (self.schema, self.settings, self._arguments))
         except TypeError as error:
-            raise GameError(f"{self.name}: a deep copy of it fails ({error}); write its copy(seed)") from None
+            raise CannotCopyError(f"{self.name}: a deep copy of it fails ({error}); write its copy(seed)") from None
 
     def report(self) -> Mapping[str, float | None]:
         """The totals so far. "reward", the sum of the rewards, is kept for you."""
@@ -67,80 +73,133 @@ class PlainGame(Game):
         """How many lives were lost so far."""
         return 0
 
-    def write_question(self, facts: Array) -> list[str]:
-        """Write the question as rows of raw facts, and return the rows' names."""
-        names, rows = self.schema.read(self.question())
-        facts[: len(rows)] = rows
-        return names
+    def was_truncated(self) -> bool:
+        """Whether `play` ended the game only because of a cap on its length that the player does not see."""
+        return False
+
+    def render(self) -> Any:
+        """The present picture: RGB bytes of shape (height, width, 3)."""
+        return None
+
+    def write_question(self, facts: Array) -> tuple[list[str], Rows]:
+        """Write the options as rows of raw facts. Returns their names, and the objects' rows."""
+        question = self.schema.read(self.question())
+        facts[: len(question.rows)] = question.rows
+        return question.names, question.objects
 
     def new_world(self) -> World:
         return PlainWorld(self.changed())
+
+    def pictures(self, seed: int, choices: Sequence[int]) -> Iterator[Picture] | None:
+        return PlainWorld(self.changed()).pictures(seed, choices)
 
 
 class PlainWorld:
     def __init__(self, game: PlainGame) -> None:
         self.game = game
-        self.names: list[str] = []
-        self.seed = self.steps = 0
-        self.reward, self.last_step, self.over = 0.0, game.max_decisions, False
+        self.names: list[str] = []  # of the last question's options
+        self._objects: Rows = ()
+        self._seed = 0
+        self._steps = 0
+        self._last_step = game.max_decisions
+        self._reward = 0.0
+        self._over = False
 
-    def _fault(self, message: object) -> GameError:
-        return GameError(f"{self.game.name}, seed {self.seed}, decision {self.steps}: {message}")
+    def _error(self, message: object) -> GameError:
+        return GameError(f"{self.game.name}, seed {self._seed}, decision {self._steps}: {message}")
 
     def start(self, seed: int) -> None:
-        self.seed, self.steps, self.reward, self.over = seed, 0, 0.0, False
+        self._seed = seed
+        self._steps = 0
+        self._reward = 0.0
+        self._over = False
         self.game.start(seed)
 
     def ended(self) -> bool:
-        return self.over or self.steps >= self.last_step
+        return self._over or self._steps >= self._last_step
+
+    def truncated(self) -> bool:
+        return bool(self.game.was_truncated()) if self._over else self._steps >= self._last_step
 
     def ask(self, facts: Array) -> int:
         try:
-            self.names = self.game.write_question(facts)
+            self.names, self._objects = self.game.write_question(facts)
+        except NoOptionsError:
+            raise self._error("there is no legal option; play() must end the game before that") from None
         except RequestError as error:
-            if "there are no options" in str(error):
-                raise self._fault("there is no legal option; play() must end the game before that") from None
-            raise self._fault(f"the question does not fit the declared schema: {error}") from None
+            raise self._error(f"the question does not fit the declared schema: {error}") from None
         return len(self.names)
+
+    def see(self, objects: Array) -> int:
+        if len(self._objects):
+            objects[: len(self._objects)] = self._objects
+        return len(self._objects)
 
     def play(self, option: int) -> float:
         outcome = self.game.play(self.names[option])
         try:
-            reward, self.over = float(outcome[0]), bool(outcome[1])
-        except (TypeError, ValueError, IndexError):
+            reward, over = outcome
+            reward = float(reward)
+            self._over = bool(over)
+        except (TypeError, ValueError):
             reward = math.nan
-        if not math.isfinite(reward) or len(outcome) != 2:
-            raise self._fault(f"play() must return (a finite reward, whether it has ended), got {shown(outcome)}")
-        self.steps += 1
-        self.reward += reward
+        if not math.isfinite(reward):
+            raise self._error(f"play() must return (a finite reward, whether it has ended), got {shown(outcome)}")
+        self._steps += 1
+        self._reward += reward
         return reward
 
     def rule(self, facts: Array, count: int) -> int:
-        choice = self.game.rule(as_state(self.game.schema.facts, facts[:count]))
+        state = as_state(self.game.schema, facts[:count], self.names, np.array(self._objects, float))
+        choice = self.game.rule(state)
         if choice not in self.names:
-            raise self._fault(f"rule() must return one of {shown(self.names)}, got {shown(choice)}")
+            raise self._error(f"rule() must return one of {shown(self.names)}, got {shown(choice)}")
         return self.names.index(choice)
 
     def copy_seed(self, stream: int) -> int:
-        return streams.derive(streams.derive(self.seed, self.steps), stream)
+        return streams.derive(streams.derive(self._seed, self._steps), stream)
 
-    def branch(self, twin: "PlainWorld", stream: int, horizon: int, by_rule: bool) -> None:
-        vars(twin).update(vars(self), game=self.game.copy(self.copy_seed(stream)), last_step=self.steps + horizon)
+    def branch(self, twin: "PlainWorld", stream: int, horizon: int) -> None:
+        vars(twin).update(vars(self))
+        twin.game = self.game.copy(self.copy_seed(stream))
+        twin._last_step = self._steps + horizon
 
     def outlook(self) -> float:
         return 0.0
 
     def time(self) -> int:
-        return self.steps
+        return self._steps
 
     def failures(self) -> int:
-        return self.game.failures()
-
-    def delay(self, milliseconds: float) -> None:
-        """A plain game waits for its player."""
+        return int(self.game.failures())
 
     def report(self, totals: Array) -> None:
-        reported = {"reward": self.reward, **self.game.report()}
+        reported = {"reward": self._reward, **self.game.report()}
         if missing := [name for name in self.game.totals if name not in reported]:
-            raise self._fault(f"report() must give the declared total {missing[0]!r}")
+            raise self._error(f"report() must give the declared total {missing[0]!r}")
         totals[:] = [reported[name] for name in self.game.totals]
+
+    def _picture(self, drawn: Any) -> Picture:
+        picture = np.array(drawn)
+        if picture.dtype.kind not in "iu" or picture.ndim != 3 or picture.shape[2] != 3 or picture.size == 0:
+            found = f"{picture.dtype} of shape {picture.shape}"
+            raise self._error(f"render() must return RGB bytes of shape (height, width, 3), got {found}")
+        if picture.min() < 0 or picture.max() > 255:
+            raise self._error("render() must return numbers from 0 to 255")
+        return picture.astype(np.uint8)
+
+    def pictures(self, seed: int, choices: Sequence[int]) -> Iterator[Picture] | None:
+        self.start(seed)
+        first = self.game.render()
+        if first is None or isinstance(first, str):  # a method of that name may well draw text
+            return None
+
+        def replayed() -> Iterator[Picture]:
+            yield self._picture(first)
+            facts = np.zeros((self.game.option_limit, len(self.game.schema.facts)))
+            for choice in choices:
+                self.ask(facts)
+                self.play(choice)
+                yield self._picture(self.game.render())
+
+        return replayed()

@@ -1,62 +1,82 @@
-"""The one play loop: compiled for a numba game, interpreted for a plain one."""
+"""The one play loop: compiled for a compiled game, and interpreted for a plain one or for a teacher in Python."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import overload
 from numpy.typing import NDArray
 
-from oracle.contract import Array, World
+from oracle.contract import World
 from oracle.jit.compiler import jitable
 from oracle.jit.streams import draw
-from oracle.play.players import Kind, Player, react
-from oracle.play.search import Search, value_options
+from oracle.play.log import Log, keep
+from oracle.play.players import Kind, Player, choose
+from oracle.play.question import Question, ask
+from oracle.play.search import Search, search_options
+from oracle.schema import Array
 
-NOTE = np.dtype([("count", np.int64), ("choice", np.int64), ("time", np.int64), ("failed", np.int64)])
+# Fills the values of a question's options, and returns the row that it prefers.
+AnyTeacher = Search | Callable[[World, int, Array], int]
 
 
-class Log(NamedTuple):
-    """Room for the decisions that are kept, and the chances that shape a game played for data."""
+class Chances(NamedTuple):
+    """What shapes a game that is played for data."""
 
     rate: float  # the share of decisions kept
-    labelled: bool  # whether the search values them
+    labelled: bool  # whether the teacher values them
     slips: float  # the share of answers replaced by a random one
     stream: NDArray[np.int64]
-    notes: NDArray[np.void]  # (capacity,) of NOTE
-    facts: Array  # (capacity, options, facts)
-    values: Array  # (capacity, options)
+
+
+def _consult(teacher: AnyTeacher, world: World, count: int, values: Array) -> int:
+    if isinstance(teacher, Search):
+        return search_options(teacher, world, count, values)
+    return teacher(world, count, values)
+
+
+@overload(_consult, jit_options={"_nrt": False})
+def _consult_compiled(teacher: Any, world: Any, count: Any, values: Any) -> Any:
+    def call(teacher: Any, world: Any, count: Any, values: Any) -> Any:
+        return search_options(teacher, world, count, values)
+
+    return call
 
 
 @jitable
-def _keep(log: Log, slot: int, world: World, facts: Array, values: Array, count: int, choice: int) -> None:
-    note = log.notes[slot]
-    note["count"], note["choice"], note["time"] = count, choice, world.time()
-    for option in range(count):
-        log.values[slot, option] = values[option]
-        for column in range(facts.shape[1]):
-            log.facts[slot, option, column] = facts[option, column]
+def play_on(
+    world: World,
+    player: Player,
+    teacher: AnyTeacher,
+    question: Question,
+    values: Array,
+    chances: Chances,
+    log: Log,
+    steps: int,
+    most_kept: int,
+) -> tuple[int, int, bool]:
+    """Play until the game ends, the log is full, or either count is reached.
 
-
-@jitable
-def play_on(world: World, player: Player, search: Search, facts: Array, log: Log, steps: int) -> int:
-    """Play until the game ends, the log is full or `steps` decisions are made. Returns how many were kept."""
-    kept = 0
-    for _ in range(steps):
-        if world.ended() or kept == len(log.notes):
-            break
-        count = world.ask(facts)
-        keep = log.rate > 0.0 and draw(log.stream) < log.rate
+    Returns how many decisions were made, how many were kept, and whether the log has room for more.
+    """
+    made = kept = 0
+    has_room = True
+    while made < steps and kept < most_kept and has_room and not world.ended():
+        count = ask(world, question)
+        is_kept = chances.rate > 0.0 and draw(chances.stream) < chances.rate
         choice = 0
-        if player.kind == Kind.SEARCH or (keep and log.labelled):
-            choice = value_options(world, search, count)
-        if player.kind != Kind.SEARCH:
-            choice = react(player, world, facts, count)
-        if log.slips > 0.0 and draw(log.stream) < log.slips:
-            choice = int(draw(log.stream) * count)
-        if keep:
-            _keep(log, kept, world, facts, search.values, count, choice)
+        if player.kind == Kind.TEACHER or (is_kept and chances.labelled):
+            choice = _consult(teacher, world, count, values)
+        if player.kind != Kind.TEACHER:
+            choice = choose(player, world, question, count)
+        if chances.slips > 0.0 and draw(chances.stream) < chances.slips:
+            choice = int(draw(chances.stream) * count)
+        time = world.time()
         failures = world.failures()
-        world.play(choice)
-        if keep:
-            log.notes[kept]["failed"] = world.failures() > failures
+        reward = world.play(choice)
+        made += 1
+        if is_kept:
+            failed = world.failures() > failures
+            has_room = keep(log, question, count, values, choice, time, failed, reward, player.log_probability[0])
             kept += 1
-    return kept
+    return made, kept, has_room

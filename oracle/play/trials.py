@@ -7,7 +7,7 @@ import numpy as np
 
 from oracle.contract import Game
 from oracle.jit.packing import LAYERS, SCORE_ROW, Matrix
-from oracle.play.arena import Arena
+from oracle.play.arena import Arena, Sampling
 from structured_policy import Policy
 
 
@@ -25,17 +25,23 @@ def shape(noise: Matrix, factors: Mapping[str, Matrix]) -> Matrix:
 
 
 def try_pairs(
-    policy: Policy, factors: Mapping[str, Matrix], size: float, power: float, game: Game, seeds: Sequence[int]
+    policy: Policy,
+    factors: Mapping[str, Matrix],
+    size: float,
+    power: float,
+    deadline: float,
+    game: Game,
+    seeds: Sequence[int],
 ) -> tuple[Matrix, float]:
     """Each seed gives one noise, and one game played with it added and with it taken away.
 
     Returns the sum of the white noises, each weighted by its difference in score to the `power`,
-    and the sum of those weights squared.
+    and the sum of those weights squared. A pair that the deadline cuts short does not count.
     """
-    arena = Arena(game, policy)
+    arena = Arena(game, policy, sampling=Sampling(deadline=deadline))
     weights = arena.player.scorer.weights[:, : policy.hidden]
     centre = weights.copy()
-    pull = np.zeros_like(centre)
+    gradient = np.zeros_like(centre)
     squares = 0.0
     for seed in seeds:
         noise = np.random.default_rng(seed).standard_normal(weights.shape, np.float32)
@@ -43,8 +49,11 @@ def try_pairs(
         difference = 0.0
         for sign in (1, -1):
             weights[:] = centre + sign * change
-            difference += sign * float(arena.play(seed).totals[0])
+            played = arena.play(seed)
+            if played.out_of_time:
+                return gradient, squares
+            difference += sign * float(played.totals[0])
         difference = math.copysign(abs(difference) ** power, difference)
-        pull += difference * noise
+        gradient += difference * noise
         squares += difference**2
-    return pull, squares
+    return gradient, squares

@@ -1,10 +1,11 @@
 """Tells new decisions from repeated ones, in memory that does not grow."""
 
 import hashlib
-from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
+
+from policy_lab.data.decisions import Decisions
 
 MAX_DECISIONS = 100_000_000  # of a data set; there, about one new decision in a hundred is taken for a repeat
 
@@ -14,9 +15,13 @@ _BITS_PER_KEY = 8
 Keys = NDArray[np.uint64]
 
 
-def keys_of(decisions: Iterable[np.ndarray]) -> Keys:
-    """Two random-looking words for each decision's rows of facts: (decisions, 2)."""
-    digests = b"".join(hashlib.blake2b(rows.tobytes(), digest_size=16).digest() for rows in decisions)
+def keys_of(decisions: Decisions) -> Keys:
+    """Two random-looking words for each decision's facts: (decisions, 2)."""
+    contents = [rows.tobytes() for rows in np.split(decisions.rows, np.cumsum(decisions.counts))[:-1]]
+    if decisions.objects is not None:
+        seen = np.split(decisions.objects.rows, np.cumsum(decisions.objects.counts))[:-1]
+        contents = [own + b"objects" + objects.tobytes() for own, objects in zip(contents, seen, strict=True)]
+    digests = b"".join(hashlib.blake2b(content, digest_size=16).digest() for content in contents)
     return np.frombuffer(digests, "<u8").reshape(-1, 2)
 
 

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from oracle.contract import Game
 from oracle.film import Film
 from oracle.parallel.workers import Workers
-from oracle.play.arena import PlayerSpec, Sampling
+from oracle.play.arena import Sampling
 from policy_lab.client import is_url
 from policy_lab.data.decisions import Decisions, Integers
 from policy_lab.data.labelling import as_decisions
-from policy_lab.evaluate import find_player, is_function
 from policy_lab.outputs import PathLike
+from policy_lab.players import find_player, is_function
 from structured_policy import Policy, PolicyError
 
 MAX_DECISIONS = 400_000  # in one page
@@ -33,7 +33,7 @@ class Subject(NamedTuple):
     """One player, and its replay of each seed."""
 
     name: str
-    who: PlayerSpec
+    who: Any
     replays: list[Replay]
 
 
@@ -50,7 +50,7 @@ def player_names(players: Sequence[PathLike | Policy]) -> list[str]:
 
 
 def most_shown(game: Game) -> int:
-    return _MOST_ROWS // len(game.options)
+    return _MOST_ROWS // (len(game.options) or 20)
 
 
 def play_subject(
@@ -62,11 +62,11 @@ def play_subject(
     game, who = find_player(game, player)
     replays, total, sampling = [], 0, Sampling(1.0, labelled, most=most_shown(game))
     for seed, played in zip(seeds, workers.play(game, who, seeds, sampling=sampling), strict=True):
-        if not len(notes := played.notes):
+        if not len(notes := played.kept.notes):
             raise PolicyError(f"seed {seed}: the game ended before the player was asked anything")
         if (total := total + len(notes)) > MAX_DECISIONS:
             raise PolicyError(f"that is past the limit of {MAX_DECISIONS:,} decisions a player; name fewer --seeds")
-        decisions, film = as_decisions(game, [played], [seed], 1.0), game.film(seed, notes["choice"].tolist())
+        decisions, film = as_decisions(game, [played.kept], [seed], 1.0), game.film(seed, notes["choice"].tolist())
         replays.append(Replay(decisions, notes["choice"], notes["time"], np.flatnonzero(notes["failed"]), film))
     return Subject(name, who, replays)
 

@@ -25,7 +25,9 @@ def train(parser: Parser) -> None:
     add_output(parser, "DIR")
     _recipe(parser)
     parser.add_argument("--from", dest="start", metavar="MODEL", help="continue from this model")
-    parser.add_argument("--minutes", type=float, metavar="N", help="stop early, keeping the best model so far")
+    parser.add_argument(
+        "--minutes", type=float, metavar="N", help="a limit on the whole command, which the stages share"
+    )
     add_switch(parser, "--resume", "go on with the run in --out")
     parser.add_argument("--device", help="cpu, cuda or cuda:N (CUDA if there is one)")
     parser.add_argument("--seed", type=int, help="the training seed (the recipe's)")

@@ -8,12 +8,6 @@ from policy_lab.outputs import figure
 from policy_lab.report.cards import card, markdown_table, model_card, plain
 from structured_policy import Policy
 
-_STAGES = {
-    "start": "the model that training continued from",
-    "imitate": "fitted to the labelled data",
-    "rounds": "refitted to its own play, valued by its own rollouts or the given teacher",
-    "evolve": "evolution strategies on whole games",
-}
 _TEACHERS = {"search": "a search over the simulator", "server": "a decision server", "function": "a Python function"}
 
 
@@ -22,6 +16,8 @@ def _settings_text(settings: Mapping[str, Any]) -> str:
 
 
 def _play_results(scores: Mapping[str, Any]) -> str:
+    if not scores["games"]:
+        return "No evaluation game ended within the time limit of the training run."
     rows = [[name, mean, " to ".join(map(figure, scores["ci95"][name]))] for name, mean in scores["mean"].items()]
     games = scores["games"]
     return (
@@ -31,9 +27,9 @@ def _play_results(scores: Mapping[str, Any]) -> str:
     )
 
 
-def _stages(training: Mapping[str, Any]) -> str:
+def _stages(training: Mapping[str, Any], summaries: Mapping[str, str]) -> str:
     rows = [
-        [each["stage"], _STAGES.get(each["stage"], ""), each["steps"], each["best_step"], each["score"]]
+        [each["stage"], summaries.get(each["stage"], ""), each["steps"], each["best_step"], each["score"]]
         for each in training["stages"]
     ]
     best = training["best"]
@@ -48,9 +44,9 @@ def _stages(training: Mapping[str, Any]) -> str:
     )
 
 
-def game_card(policy: Policy, scores: Mapping[str, Any]) -> str:
-    """`scores` are what `evaluate` returned."""
-    sections = {"Results": _play_results(scores), "Training": _stages(policy.about["training"])}
+def game_card(policy: Policy, scores: Mapping[str, Any], summaries: Mapping[str, str]) -> str:
+    """`scores` are what `evaluate` returned, and `summaries` say what each kind of stage does."""
+    sections = {"Results": _play_results(scores), "Training": _stages(policy.about["training"], summaries)}
     return model_card(policy, scores["mean"], sections)
 
 
@@ -62,7 +58,11 @@ def split_table(manifest: Mapping[str, Any]) -> str:
 
 
 def data_card(manifest: Mapping[str, Any]) -> str:
-    recipe, teacher = manifest["recipe"], _TEACHERS[manifest["teacher"]]
+    recipe = manifest["recipe"]
+    teacher = _TEACHERS[manifest["teacher"]]
+    repeats = "No two decisions, within or across splits, have the same facts."
+    if any(split["repeats"] for split in manifest["splits"].values()):
+        repeats = "Decisions with the same facts are kept as often as they occur, within and across splits."
     files = [{"split": name, "path": f"data/{name}-*.parquet"} for name in manifest["splits"]]
     label = ["probabilities" if manifest["temperature"] is None else "values", "the teacher's, for each option"]
     columns = [
@@ -71,6 +71,8 @@ def data_card(manifest: Mapping[str, Any]) -> str:
         label,
         ["facts", "the raw facts: shared ones as values, and each option's as lists in the order of options"],
     ]
+    if manifest["schema"].get("object_facts"):
+        columns.append(["objects", "the things that were seen, each with its facts"])
     return card(
         {"tags": ["structured-policy", manifest["game"]], "configs": [{"config_name": "default", "data_files": files}]},
         f"# Labelled decisions from {plain(manifest['game'])}",
@@ -79,7 +81,7 @@ def data_card(manifest: Mapping[str, Any]) -> str:
         f"were replaced by random ones, and {recipe['rate']:.0%} of their decisions were kept. "
         f"Settings: {_settings_text(manifest['settings'])}."
         + (f" Drawn anew for each game: {plain(json.dumps(recipe['variety']))}." if recipe["variety"] else ""),
-        "Splits hold whole games from disjoint seeds. No two decisions, within or across splits, have the same facts.",
+        f"Splits hold whole games from disjoint seeds. {repeats}",
         split_table(manifest),
         markdown_table(("column", "holds"), columns),
     )

@@ -1,28 +1,30 @@
 """Make a model, from a game or from labelled decisions."""
 
-import math
 import time
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from policy_lab.data.dataset import DataSet
-from policy_lab.outputs import PathLike, output_path
-from policy_lab.recipes import Recipe
+from policy_lab.data.tables.reading import is_source
+from policy_lab.outputs import PathLike, output_folder
 from policy_lab.train.fit import find_device
+from policy_lab.train.folder import RunFolder, forget_run, holds_run
+from policy_lab.train.schedule import TimeLimit
 from structured_policy import Policy, PolicyError, as_policy
 
 if TYPE_CHECKING:
     from oracle.games import GameLike
-    from oracle.play.teachers import TeacherFunction
+    from policy_lab.players import TeacherName
+    from policy_lab.recipes import Recipe
+    from policy_lab.train.run import OnBest
 
 
 def train(
     out: PathLike,
     *,
     game: "GameLike | None" = None,
-    data: PathLike | None = None,
-    recipe: str | Recipe = "default",
-    teacher: "str | TeacherFunction | None" = None,
+    data: Any = None,
+    recipe: "str | Recipe" = "default",
+    teacher: "TeacherName | None" = None,
     start: PathLike | Policy | None = None,
     minutes: float | None = None,
     resume: bool = False,
@@ -31,48 +33,55 @@ def train(
     seed: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    on_best: "OnBest | None" = None,
+    began: float | None = None,
     **settings: Any,
 ) -> Policy:
     """Writes a model folder and returns its model. `start` is the model to continue from.
 
-    `settings` are the game's or, without a game, the fields of `policy_lab.data.tables.layout.Layout`.
+    `settings` are the game's or, without a game, the flags for a table's columns. `minutes` count from `began`, a
+    `time.time()` that is now by default. For a game, `on_best(policy, point)` is called with each new best model.
     """
     if game is None and data is None:
         raise PolicyError("name what to learn from: --game G or --data PATH")
     if game is None and (resume or recipe != "default" or teacher or scheduler):
         flags = "--teacher, --scheduler, --recipe and --resume"
         raise PolicyError(f"{flags} go with --game; to go on training on data, pass --from MODEL")
-    if game is not None and data is not None and Path(data).is_file():
-        raise PolicyError(f"{data}: with --game, --data is a folder that 'collect' wrote; leave --game out for a file")
+    if game is not None and data is not None and is_source(data):
+        raise PolicyError("with --game, --data is a folder that 'collect' wrote; leave --game out for a table or a log")
     if minutes is not None and not minutes > 0:
         raise PolicyError(f"--minutes: expected a number over 0, got {minutes}")
     if seed is not None and not 0 <= seed < 1 << 32:
         raise PolicyError(f"--seed: expected a number from 0 to 2^32 - 1, got {seed}")
-    deadline = time.monotonic() + 60 * (minutes or math.inf)
-    folder = output_path(out, force or resume, folder=True, mend="--resume or --force" if game else "--force")
+    limit = TimeLimit(began or time.time(), minutes)
     start = None if start is None else as_policy(start)
-    if game is None:
-        from policy_lab.train.from_data import train_on_data
 
-        assert data is not None
-        return train_on_data(
-            data, folder, start=start, deadline=deadline, device=find_device(device), seed=seed or 0, **settings
-        )
-    from oracle.parallel.workers import Workers
-    from policy_lab.train.from_game import train_for_game
+    with output_folder(out, holds_run, "a model", force=force, resume=None if game is None else resume) as folder:
+        if game is None:
+            from policy_lab.train.from_data import train_on_data
 
-    with Workers(workers, scheduler) as pool:
-        return train_for_game(
-            game,
-            folder,
-            data=None if data is None else DataSet.find(data),
-            recipe=recipe,
-            teacher=teacher,
-            start=start,
-            deadline=deadline,
-            resume=resume,
-            device=find_device(device),
-            seed=seed,
-            workers=pool,
-            settings=settings,
-        )
+            deadline = time.monotonic() + limit.end - time.time()
+            policy = train_on_data(
+                data, folder, start=start, deadline=deadline, device=find_device(device), seed=seed or 0, **settings
+            )
+            forget_run(folder)
+            return policy
+
+        from oracle.parallel.workers import Workers
+        from policy_lab.train.from_game import train_for_game
+
+        with Workers(workers, scheduler) as pool:
+            return train_for_game(
+                game,
+                RunFolder(folder, resume=resume, force=force),
+                data=None if data is None else DataSet.find(data),
+                recipe=recipe,
+                teacher=teacher,
+                start=start,
+                limit=limit,
+                device=find_device(device),
+                seed=seed,
+                workers=pool,
+                on_best=on_best,
+                settings=settings,
+            )

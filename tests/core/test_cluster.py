@@ -14,8 +14,9 @@ from helpers import ROOT, run_python, save_examples
 
 from policy_lab.collect import collect
 from policy_lab.evaluate import evaluate
-from policy_lab.recipes import DataRecipe, Evolve, Imitate, Recipe, Rounds
+from policy_lab.recipes import DataRecipe, Recipe
 from policy_lab.train import train
+from policy_lab.train.stages import Evolve, Imitate, Rounds
 
 pytestmark = pytest.mark.slow
 

@@ -15,8 +15,9 @@ from oracle.games import REGISTRY
 from oracle.play.arena import Arena, Sampling
 from policy_lab.collect import collect
 from policy_lab.evaluate import evaluate
-from policy_lab.recipes import DataRecipe, Imitate, Recipe, Rounds
+from policy_lab.recipes import DataRecipe, Recipe
 from policy_lab.train import train
+from policy_lab.train.stages import Imitate, Rounds
 
 
 class Walk(PlainGame):
@@ -157,7 +158,7 @@ def test_a_copy_reseeds_every_kind_of_generator():
 def test_an_endless_game_stops_at_its_cap():
     endless = type("Endless", (Walk,), {"play": lambda self, option: (1, False), "max_decisions": 50})
     assert evaluate(endless, "first", [1], workers=1)["mean"] == {"reward": 50}
-    assert len(Arena(endless(), "first", sampling=Sampling(1.0, most=7)).play(1).notes) == 7
+    assert len(Arena(endless(), "first", sampling=Sampling(1.0, most=7)).play(1).kept.notes) == 7
 
 
 def test_a_setting_may_be_a_switch():

@@ -9,7 +9,8 @@ from gymnasium.utils.env_checker import check_env
 
 from oracle import CompiledPolicy, GameError, check_game
 from oracle.games import REGISTRY, make_game
-from oracle.play.arena import Arena, Sampling, Teacher
+from oracle.play.arena import Arena, Sampling
+from oracle.play.search import SearchSettings
 from policy_lab.evaluate import evaluate
 from policy_lab.network import fresh_policy
 from policy_lab.train import train
@@ -58,11 +59,11 @@ for kind in (Guess, Rebuilt, Amnesiac):
 def test_masks_are_honoured_and_workers_need_no_registration():
     assert evaluate("gym:Guess-v0", "random", "1-8", workers=2) == evaluate("gym:Guess-v0", "random", "1-8", workers=1)
     played = Arena(make_game("gym:Guess-v0"), "random", sampling=Sampling(1.0)).play(0)
-    assert played.notes["count"].tolist() == [1, 2] * 30
+    assert played.kept.notes["count"].tolist() == [1, 2] * 30
 
 
 def test_rollouts_do_not_see_the_next_toss():
-    arena = Arena(make_game("gym:Guess-v0"), "oracle", Teacher(horizon=1))
+    arena = Arena(make_game("gym:Guess-v0"), "oracle", SearchSettings(horizon=1))
     assert 26 < np.mean([arena.play(seed).totals[0] for seed in range(12)]) < 34  # foresight would give 45
 
 
@@ -92,8 +93,9 @@ def test_settings_reach_the_environment(cli, env):
     [
         ("Pendulum-v1", "", "must be Discrete"),
         ("Guess-v0", "size=2000", "past the limit of 1,024"),
-        ("Rebuilt-v0", "", "loses state when copied"),
-        ("Amnesiac-v0", "", "loses .*state when copied"),
+        ("FrozenLake-v1", "map_name=9x9", "KeyError.*check --env"),
+        ("FrozenLake-v1", "desc=7", "check --env"),
+        ("Guess-v0", "size=-1", "check --env"),
         ("CartPol-v1", "", "Did you mean: `CartPole`"),
         ("CartPole-v1", "gravity=1", "unexpected keyword argument 'gravity'"),
         ("CartPole-v1", "gravity", "expected name=value"),
@@ -110,8 +112,8 @@ def test_our_games_are_environments(name):
     check_env(environment.unwrapped)
     world_order = Arena(make_game(name), "random", sampling=Sampling(1.0)).play(5)
     _, info = environment.reset(seed=5)
-    for facts, note in zip(world_order.facts, world_order.notes, strict=True):
-        assert np.flatnonzero(info["action_mask"]).tolist() == sorted(facts[: note["count"], 0])
+    for facts, note in zip(world_order.kept.by_decision(world_order.kept.own), world_order.kept.notes, strict=True):
+        assert np.flatnonzero(info["action_mask"]).tolist() == sorted(facts[:, 0])
         observation, _, terminated, truncated, info = environment.step(int(facts[note["choice"], 0]))
         assert observation in environment.observation_space and info["was_legal"]
     assert terminated and not truncated

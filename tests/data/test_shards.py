@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,8 +14,8 @@ from helpers import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
-from policy_lab import collect as collecting
 from policy_lab.collect import collect
+from policy_lab.data import collection as collecting
 from policy_lab.data import draft as shards
 from policy_lab.data.dataset import DataSet
 from policy_lab.data.novelty import Seen, keys_of
@@ -54,6 +55,7 @@ def test_a_full_disk_at_any_write_is_resumed(tmp_path, small_shards, monkeypatch
             return staged(path)
 
         monkeypatch.setattr(shards, "staged", filling)
+        monkeypatch.setattr("policy_lab.data.dataset.staged", filling)
         try:
             doors(folder := tmp_path / str(failing))
         except OSError:
@@ -62,12 +64,14 @@ def test_a_full_disk_at_any_write_is_resumed(tmp_path, small_shards, monkeypatch
             assert listing(folder) == listing(tmp_path / "clean")
         else:
             break
-    assert failing == 15  # five shards, each written, entered in the journal and published
+    assert failing == 19  # five shards written and entered in the journal; they and two more files published
 
 
 def test_a_kill_is_resumed(tmp_path, cli):
     arguments = ["collect", "--game", "pacman", "--decisions", "30000", "--out", str(tmp_path / "a")]
-    script = "import sys, policy_lab.collect as c, policy_lab.cli as m; c._NUMBERS_PER_SHARD = 100_000; m.main()"
+    script = (
+        "import sys, policy_lab.data.collection as c, policy_lab.cli as m; c._NUMBERS_PER_SHARD = 100_000; m.main()"
+    )
     with subprocess.Popen([sys.executable, "-c", script, *arguments], cwd=ROOT) as process:
         while not (tmp_path / "a/.collecting/data/train-000002.parquet").exists() and process.poll() is None:
             time.sleep(0.005)
@@ -92,7 +96,7 @@ def test_the_old_data_stays_until_the_new_is_whole(tmp_path, small_shards):
 
 def test_resume_leaves_a_folder_of_the_users_alone(tmp_path):
     (tmp_path / "README.md").write_text("mine")
-    with pytest.raises(ValueError, match=r"there is no dataset\.json"):
+    with pytest.raises(ValueError, match="other files than a data set"):
         doors(tmp_path, resume=True)
     assert list(listing(tmp_path).values()) == [b"mine"]
 
@@ -101,7 +105,7 @@ def test_resume_leaves_a_folder_of_the_users_alone(tmp_path):
 def test_the_filter_keeps_each_decision_once(games):
     seen, kept = Seen(), []
     for game in games:
-        keys = keys_of(np.array([float(each)]) for each in game)
+        keys = keys_of(SimpleNamespace(rows=np.array(game, float), counts=np.ones(len(game), int), objects=None))
         seen.add(keys[fresh := seen.new(keys)])
         kept += [game[index] for index in fresh]
     assert kept == list(dict.fromkeys(each for game in games for each in game))

@@ -4,7 +4,6 @@ from doors import Doors
 from helpers import OFFERS, offer_request, random_policy, write_lines
 from PIL import Image
 
-from oracle.contract import as_state
 from oracle.games import make_game
 from oracle.play.arena import Arena, Sampling
 from policy_lab.explore import explore
@@ -16,14 +15,17 @@ HOSTILE = "</script><img src=x onerror=alert(1)>"
 def test_a_film_has_every_tick_of_the_game_that_was_played(settings):
     game = make_game("pacman", **settings)
     played = Arena(game, "greedy", sampling=Sampling(1.0)).play(105)
-    film, totals = game.film(105, played.notes["choice"].tolist()), dict(zip(game.totals, played.totals, strict=True))
+    film, totals = (
+        game.film(105, played.kept.notes["choice"].tolist()),
+        dict(zip(game.totals, played.totals, strict=True)),
+    )
     assert (len(film.sprites), film.counters["pellets"][-1]) == (totals["ticks"] + 1, totals["pellets"])
-    assert len(film.markers) == played.notes["count"].sum()
+    assert len(film.markers) == played.kept.notes["count"].sum()
     moves = np.abs(np.diff(film.sprites[:, -1, :2], axis=0)).sum(axis=1)
     assert (moves > 0.4).sum() <= 8  # lives, levels and the tunnel
     if "random_opening" not in settings:
-        for time, facts in zip(played.notes["time"][::50], played.facts[::50], strict=True):
-            assert sum(item.first <= time <= item.last for item in film.items) == facts[0, 2]
+        for time, shared in zip(played.kept.notes["time"][::50], played.kept.shared[::50], strict=True):
+            assert sum(item.first <= time <= item.last for item in film.items) == shared[1]
 
 
 def test_a_gif_shows_the_players_side_by_side(cli, tmp_path):
@@ -90,7 +92,7 @@ def test_the_controls_work(opened, two_models, pacman):
     page.click("#previous")
     assert now(page) == paused - 1
     page.keyboard.press("d")
-    assert now(page) == played.notes["time"][played.notes["failed"] > 0][0] - 45
+    assert now(page) == played.kept.notes["time"][played.kept.notes["failed"] > 0][0] - 45
     page.keyboard.press("n")
     assert "prefers" in page.locator(".verdict").first.text_content()
     page.keyboard.press("+")
@@ -104,8 +106,8 @@ def test_the_controls_work(opened, two_models, pacman):
 def test_the_page_answers_edits_as_python_does(opened, two_models, pacman):
     page, played = opened(two_models), Arena(make_game("pacman"), pacman, sampling=Sampling(1.0)).play(100)
     for index in (0, 333, 2000):
-        page.fill("#scrub", str(played.notes["time"][index]))
-        state = as_state(pacman.schema.facts, played.facts[index, : played.notes["count"][index]])
+        page.fill("#scrub", str(played.kept.notes["time"][index]))
+        state = list(played.kept.states(pacman.schema))[index]
         assert shown(page) == pytest.approx(pacman.decide(state).probabilities, abs=1e-5)
     choice, before = pacman.decide(state).choice, shown(page)
     field = page.get_by_label(f"ghost of {choice}").first

@@ -5,7 +5,7 @@ from helpers import ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from oracle.contract import GameError
+from oracle.errors import GameError
 from policy_lab.evaluate import evaluate
 
 CLASSIC = (ROOT / "oracle/games/pacman/mazes/classic.txt").read_text()

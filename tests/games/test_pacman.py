@@ -9,7 +9,6 @@ from helpers import read_lines
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from oracle.contract import as_state
 from oracle.games import make_game
 from oracle.games.pacman.facts import Column
 from oracle.games.pacman.grid import COLUMNS, OPTION_NAMES
@@ -74,8 +73,9 @@ def test_every_row_of_every_trace(shared):
         played, world = Arena(game, player, sampling=Sampling(1.0)).play(int(seed[4:])), game.new_world()
         world.start(int(seed[4:]))
         rows = map(json.loads, gzip.decompress(path.read_bytes()).splitlines())
-        for row, note, facts, values in zip(rows, played.notes, played.facts, played.values, strict=True):
-            state = as_state(game.schema.facts, facts[: note["count"]])
+        kept = played.kept
+        decisions = zip(rows, kept.notes, kept.states(game.schema), kept.by_decision(kept.values), strict=True)
+        for row, note, state, values in decisions:
             for option in state["options"].values() if "frightened_seconds_left" in state else ():
                 option.setdefault("edible", None)
             names = list(state["options"])
@@ -93,11 +93,8 @@ def test_a_model_in_the_compiled_loop_chooses_as_decide_does(name, clock):
     policy = Policy.from_pretrained(name)
     game = make_game("pacman", clock=clock).for_model(policy.schema)
     played = Arena(game, policy, sampling=Sampling(1.0)).play(1000)
-    states = [
-        as_state(game.schema.facts, rows[:count])
-        for rows, count in zip(played.facts, played.notes["count"], strict=True)
-    ]
-    chosen = [list(state["options"])[choice] for state, choice in zip(states, played.notes["choice"], strict=True)]
+    states = list(played.kept.states(game.schema))
+    chosen = [list(state["options"])[choice] for state, choice in zip(states, played.kept.notes["choice"], strict=True)]
     assert len(chosen) > 300 and chosen == [decision.choice for decision in policy.decide_many(states)]
 
 
@@ -118,11 +115,11 @@ def test_every_question_is_a_valid_request(seed, player, game_settings):
     game = make_game("pacman", facts="board", max_seconds=60, **game_settings)
     arena = Arena(game, player, sampling=Sampling(0.1))
     played = arena.play(seed)
-    for rows, count in zip(played.facts, played.notes["count"], strict=True):
-        assert len(game.schema.read(as_state(game.schema.facts, rows[:count])).names) == count > 1
+    for state, count in zip(played.kept.states(game.schema), played.kept.notes["count"], strict=True):
+        assert len(game.schema.read(state).names) == count > 1
     assert played.totals[1] >= 10 * played.totals[0]
     arena.play(seed ^ 1)
-    assert arena.play(seed).facts[:, :2].tobytes() == played.facts[:, :2].tobytes()
+    assert arena.play(seed).kept.rows(game.schema).tobytes() == played.kept.rows(game.schema).tobytes()
 
 
 def test_facts_do_not_see_the_random_draws():
@@ -135,7 +132,7 @@ def test_facts_do_not_see_the_random_draws():
         twin.state["rng"] += 1
         count, before = world.ask(ours), world.state.tobytes()
         assert twin.ask(theirs) == count and ours.tobytes() == theirs.tobytes()
-        world.branch(twin, 0, 30, False)
+        world.branch(twin, 0, 30)
         assert twin.state["rng"] != world.state["rng"]
         twin.play(0)
         assert world.state.tobytes() == before
@@ -148,6 +145,6 @@ def test_columns_and_schema_agree():
 
 def test_a_random_opening_differs_by_seed_and_is_not_the_players():
     arena = Arena(make_game("pacman", random_opening=3), "greedy", sampling=Sampling(1.0))
-    games = [arena.play(seed) for seed in range(5)]
+    games = [arena.play(seed).kept for seed in range(5)]
     assert all(90 <= game.notes["time"][0] < 95 for game in games)
-    assert len({game.facts[0, 0].tobytes() for game in games}) > 2
+    assert len({game.own[0].tobytes() for game in games}) > 2

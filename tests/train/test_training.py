@@ -8,17 +8,19 @@ import torch
 from doors import Doors
 from helpers import ROOT, example, run_python
 
-from oracle.play.arena import Arena, Sampling, Teacher
-from oracle.variety import draw_settings
+from oracle.play.arena import Arena, Sampling
+from oracle.play.search import SearchSettings
+from oracle.settings import draw_settings
 from policy_lab.evaluate import evaluate
 from policy_lab.network import fresh_policy
-from policy_lab.recipes import DataRecipe, Evolve, Imitate, Recipe, Rounds
+from policy_lab.recipes import DataRecipe, Recipe
 from policy_lab.report.metrics import cross_entropy
 from policy_lab.train import train
 from policy_lab.train.batches import Batches, Objective
 from policy_lab.train.fit import Fitter
-from policy_lab.train.stages.base import RoundsStage
+from policy_lab.train.stages import Evolve, Imitate, Rounds
 from policy_lab.train.stages.evolve import EvolveStage
+from policy_lab.train.stages.rounds import RoundsStage
 from structured_policy import Policy, PolicyError
 
 TINY = """
@@ -79,17 +81,19 @@ def test_a_plain_game_goes_through_the_same_search_and_trainer(tmp_path):
     assert coins("random") < 2 and coins(tmp_path) > 7.5  # the best possible is 8
 
 
-@pytest.mark.parametrize("stage", [Rounds(10, 10, 300, learning_rate=0.005, batch=64), Evolve(25, 25, pairs=15)])
+@pytest.mark.parametrize(
+    "stage", [Rounds(10, 10, decisions=300, learning_rate=0.005, batch=64), Evolve(25, 25, pairs=15)]
+)
 def test_each_later_stage_learns_by_itself(tmp_path, stage):
     assert coins(train(tmp_path, game=Doors(), recipe=Recipe(stages=(stage,)), workers=1)) > 7
 
 
 def test_the_search_does_not_see_a_plain_games_future():
-    arena, told = Arena(Doors(), "first", Teacher(horizon=1), Sampling(1.0, labelled=True)), []
+    arena, told = Arena(Doors(), "first", SearchSettings(horizon=1), Sampling(1.0, labelled=True)), []
     for seed in range(300):
         played = arena.play(seed)
         if arena.world.game.trapped:
-            told.append(played.values[-1, 0] == 0)
+            told.append(played.kept.values[-3] == 0)
     assert 0.7 < sum(told) / len(told) < 0.9  # the trap's own chance; with foresight it would be 1
 
 
@@ -106,16 +110,16 @@ def test_the_best_checkpoint_is_released_not_the_last(tmp_path):
 
 @pytest.mark.parametrize(("stage", "number"), [(RoundsStage, 1), (EvolveStage, 3)])
 def test_an_interrupted_run_resumes_to_the_same_bits(recipe, unbroken, tmp_path, monkeypatch, stage, number):
-    def step(self, at, rng, real=stage.step):
-        real(self, at, rng)
-        if at == number:
+    def step(self, at, real=stage.step):
+        real(self, at)
+        if at.number == number:
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(stage, "step", step)
         train(tmp_path, game="pacman", recipe=recipe, device="cpu")
     assert Policy.from_pretrained(tmp_path).decide(example()).choice
-    with pytest.raises(PolicyError, match="another recipe, seed, teacher or settings"):
+    with pytest.raises(PolicyError, match="another recipe or seed"):
         train(tmp_path, game="pacman", recipe=recipe, resume=True, seed=5)
     assert same_run(train(tmp_path, game="pacman", recipe=recipe, resume=True, workers=3, device="cpu"), unbroken)
 
@@ -126,15 +130,6 @@ def test_a_killed_run_resumes_to_the_same_bits(recipe, unbroken, tmp_path):
         assert any("rounds" in line for line in process.stderr)
         process.send_signal(signal.SIGKILL)
     assert same_run(train(tmp_path, game="pacman", recipe=recipe, resume=True, device="cpu"), unbroken)
-
-
-def test_minutes_end_a_run_early_with_a_whole_model(recipe, tmp_path, cli):
-    arguments = ("train", "--game", "pacman", "--recipe", recipe, "--out", tmp_path)
-    assert "Out of time" in cli(*arguments, "--minutes", "0.0001").err
-    policy = Policy.from_pretrained(tmp_path)
-    assert [(stage["stage"], stage["steps"]) for stage in policy.about["training"]["stages"]] == [("imitate", 1)]
-    assert b"seeds 100-299" in policy.companions["README.md"]
-    assert "--resume or --force" in cli(*arguments).refusal()
 
 
 def test_continuing_never_releases_a_worse_model(recipe, pacman, tmp_path):
@@ -153,7 +148,7 @@ def test_variety_follows_its_shares():
     ("text", "message"),
     [
         ('[[stages]]\nkind = "evolve"\npears = 3', "did you mean 'pairs'"),
-        ('[[stages]]\nkind = "evolve"\npairs = 0', "pairs: expected a positive whole number"),
+        ('[[stages]]\nkind = "evolve"\npairs = 0', "stage 1: Expected `int` >= 1 - at `$.pairs`"),
         ("[[stages]]\nsteps = 3", "needs a kind"),
         ("variety = [{ speed = [0, 9] }]", "--speed"),
         ("seed = ", "not valid TOML"),
@@ -197,5 +192,5 @@ def test_the_baseline_recipe_gives_about_the_published_agreement(tmp_path, cli):
 
 def test_resume_does_not_write_into_a_folder_of_the_users(cli, tmp_path):
     (tmp_path / "README.md").write_text("mine")
-    assert "to resume" in cli("train", "--game", "pacman", "--resume", "--out", tmp_path).refusal()
+    assert "other files than a model" in cli("train", "--game", "pacman", "--resume", "--out", tmp_path).refusal()
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

@@ -10,10 +10,12 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from oracle.contract import Setting, declare, read_recipes
 from oracle.film import Film
+from oracle.games import read_recipes
 from oracle.games.flappy import art
 from oracle.gym import EnvironmentGame
+from oracle.schema import declare
+from oracle.settings import Setting
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would greet on standard output
 with warnings.catch_warnings(action="ignore"):
@@ -24,15 +26,24 @@ _BIRD_X = int(BACKGROUND_WIDTH * 0.2)
 _SCHEMA = declare(
     ("flap", "wait"),
     shared={
-        "gap_top": (-100, 60),  # from the bird's top; below it is positive
-        "gap_bottom": (-60, 100),  # from the bird's underside
+        "gap_top": (-100, 60),
+        "gap_bottom": (-60, 100),
         "next_gap_top": (-140, 100),
         "next_gap_bottom": (-100, 140),
-        "distance": (-86, 70),  # from the bird's beak to the pipe
+        "distance": (-86, 70),
         "speed": (-10, 10),
         "height": (0, 380),
     },
 )
+_FACT_NOTES = {
+    "gap_top": "pixels from the bird's top down to the top of the gap",
+    "gap_bottom": "pixels from the bird's underside down to the bottom of the gap",
+    "next_gap_top": "pixels from the bird's top down to the top of the gap after this one",
+    "next_gap_bottom": "pixels from the bird's underside down to the bottom of the gap after this one",
+    "distance": "pixels from the beak to the pipe; negative inside the pipe",
+    "speed": "pixels that the bird falls in a frame",
+    "height": "pixels above the ground",
+}
 
 
 class Tuning(NamedTuple):
@@ -53,7 +64,8 @@ class Flappy(EnvironmentGame):
         Setting("max_pipes", 200, "the cap on a game's length", low=1, high=1e6),
         Setting("gap", 100, "the gap's height; a narrower one teaches a margin", low=50, high=200),
     )
-    instructions = "Flap or wait."
+    instructions = "Flap or wait, so that the bird flies through the gaps of as many pipes as it can."
+    fact_notes = _FACT_NOTES
     actions: ClassVar = {"flap": 1, "wait": 0}  # type: ignore[misc]
     schema = _SCHEMA
     totals = ("pipes", "crashed")

@@ -5,13 +5,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from oracle.contract import Game, Setting, World, read_recipes
+from oracle.clock import CLOCK, LATENCY
+from oracle.contract import Game, World
 from oracle.film import Film
+from oracle.games import read_recipes
 from oracle.games.pacman import art
 from oracle.games.pacman.maze import BUNDLED, load_maze
-from oracle.games.pacman.schema import BOARD_SCHEMA, REQUEST_SCHEMA
+from oracle.games.pacman.schema import BOARD_SCHEMA, FACT_NOTES, REQUEST_SCHEMA
 from oracle.games.pacman.state import SCRATCH, STATE, TICKS_PER_SECOND, TIMING, Clock
 from oracle.games.pacman.world import TOTALS, PacmanWorld
+from oracle.settings import Setting
 from structured_policy import Schema
 
 
@@ -21,15 +24,20 @@ class Pacman(Game):
     rule_names = ("rule", "greedy")
     recipes = read_recipes(__file__)
     declared_settings = (
-        Setting("clock", "realtime", "whether the game runs on while the player thinks", ("realtime", "lockstep")),
+        CLOCK,
         Setting("max_seconds", 300.0, "the cap on a game's length", low=0.01, high=86_400),
-        Setting("latency_ms", 0.0, "how long each answer takes on the realtime clock", low=0, high=1999),
+        LATENCY,
         Setting("speed", 1.0, "the speed of every actor", low=0.05, high=4),
         Setting("random_opening", 0.0, "seconds of random play before the player starts", low=0, high=86_400),
         Setting("ask_every", 1, "the fewest ticks between realtime questions; 2 trains quicker", low=1, high=30),
         Setting("maze", "classic", f"a maze file, or one of: {', '.join(BUNDLED)}"),
         Setting("facts", "request", "the real game's facts alone, or the whole board's too", ("request", "board")),
     )
+    instructions = (
+        "You are Pac-Man. Pick the way to take at the junction ahead, so as to eat as many pellets as you can. "
+        "A ghost costs a life unless it is frightened. A power pellet frightens the ghosts, which can then be eaten."
+    )
+    fact_notes = FACT_NOTES
     option_notes: ClassVar = {"back": "turn around now"}
     published: ClassVar = {"Jev 1.13": 178, "phi4-mini": 232, "pacman-0.8b-qwen": 425, "five-second oracle": 1109}
     totals = TOTALS
@@ -48,11 +56,20 @@ class Pacman(Game):
     def film(self, seed: int, choices: Sequence[int]) -> Film:
         return art.film(self.new_world(), seed, choices)
 
-    def new_world(self) -> World:
-        settings, timing = self.settings, np.zeros(1, TIMING)
-        timing["speed"], timing["latency_ms"] = settings["speed"], settings["latency_ms"]
-        timing["opening_seconds"], timing["ask_every"] = settings["random_opening"], settings["ask_every"]
-        timing["last_tick"] = settings["max_seconds"] * TICKS_PER_SECOND
-        timing["clock"] = Clock[settings["clock"].upper()]
-        timing["board_facts"] = settings["facts"] == "board"
+    def _world(self, clock: Clock) -> World:
+        timing = np.zeros(1, TIMING)
+        timing["clock"] = clock
+        timing["speed"] = self.settings["speed"]
+        timing["latency_ms"] = self.settings["latency_ms"]
+        timing["opening_seconds"] = self.settings["random_opening"]
+        timing["ask_every"] = self.settings["ask_every"]
+        timing["last_tick"] = self.settings["max_seconds"] * TICKS_PER_SECOND
+        timing["board_facts"] = self.settings["facts"] == "board"
         return PacmanWorld(np.zeros(1, STATE), self._maze, np.zeros(1, SCRATCH), timing)  # type: ignore[return-value]
+
+    def new_world(self) -> World:
+        return self._world(Clock[self.settings["clock"].upper()])
+
+    def new_rule_world(self) -> World:
+        """The benchmark's five-second search asks once before each junction, and counts points."""
+        return self._world(Clock.JUNCTIONS)

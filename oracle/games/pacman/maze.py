@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from oracle.contract import GameError
+from oracle.errors import GameError
 from oracle.games.pacman.grid import COLUMNS, LEFT, RIGHT, ROWS, TILES, TUNNEL_ROW, in_tunnel, tile_at
 from oracle.games.pacman.tables import FAR, MAX_CORRIDOR, build_tables
 from structured_policy import fold, located

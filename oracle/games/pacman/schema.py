@@ -1,9 +1,9 @@
 """Pac-Man's facts, and the 15 inputs that each of its two models makes of them."""
 
-from oracle.contract import name_fact
 from oracle.games.pacman.board import LEAD_LIMIT, SAFE_LIMIT
 from oracle.games.pacman.facts import FOOD_LIMIT, GHOST_LIMIT, POWER_LIMIT
 from oracle.games.pacman.grid import OPTION_NAMES
+from oracle.schema import name_fact
 from structured_policy import Fact, Input, Schema
 
 # In the order of `Column`.
@@ -32,6 +32,29 @@ _BOARD_FACTS = (
     Fact("mean_food", minimum=0),
     Fact("food_beyond", nullable=True, minimum=0),
 )
+
+FACT_NOTES = {
+    "lives": "the lives that are left",
+    "pellets_left": "the pellets that are left in this level",
+    "to_junction": "steps to the junction where the choice is played",
+    "frightened_seconds_left": "seconds until the ghosts are dangerous again; absent when they already are",
+    "ghost": f"steps to the nearest dangerous ghost this way; null if none is within {GHOST_LIMIT}",
+    "ghost_coming": "whether that ghost is moving towards Pac-Man",
+    "edible": f"steps to the nearest frightened ghost this way; absent if none is within {GHOST_LIMIT}",
+    "pellets": "pellets within 6 steps this way",
+    "food": f"steps to the nearest pellet this way; null if none is within {FOOD_LIMIT}",
+    "power": f"steps to the nearest power pellet this way; absent if none is within {POWER_LIMIT}",
+    "lead": "the fewest steps by which Pac-Man is ahead of the ghosts, up to the next junction this way",
+    "corridor_food": "the share of the next corridor that holds food",
+    "escape_lead": "the best lead over the ghosts, in steps, that can be kept for 12 steps",
+    "safe_steps": "how many steps Pac-Man can go this way ahead of every ghost",
+    "safe_tiles": "how many tiles he reaches this way ahead of every ghost",
+    "safe_food": "steps to the nearest pellet on those safe tiles; null if there is none",
+    "safe_food_weight": "the pellets on those tiles, with nearer ones counting more",
+    "safe_power": "steps to the nearest power pellet on those tiles; null if there is none",
+    "mean_food": "the mean steps to all pellets this way",
+    "food_beyond": "steps from the junction to the nearest pellet; null if there is none",
+}
 
 
 def _span(fact: str, high: float, *, low: float = 0, absent: float = 1, name: str = "") -> Input:

@@ -17,7 +17,7 @@ from oracle.games.pacman.facts import describe, food_span, scan_food
 from oracle.games.pacman.greedy import UNSEEN, greedy
 from oracle.games.pacman.junction import option_count
 from oracle.games.pacman.movement import tile_of
-from oracle.games.pacman.state import TICKS_PER_SECOND, Clock
+from oracle.games.pacman.state import LIVES, TICKS_PER_SECOND, Clock
 from oracle.games.pacman.tables import FAR
 from oracle.jit import streams
 from oracle.jit.compiler import jitable, method
@@ -95,7 +95,7 @@ def rule(world: Any, facts: Any, count: int) -> int:
 
 
 @method(PacmanWorld)
-def branch(world: Any, twin: Any, stream: int, horizon: int, by_rule: bool) -> None:
+def branch(world: Any, twin: Any, stream: int, horizon: int) -> None:
     twin.state[0] = world.state[0]
     state, scratch = twin.state[0], twin.scratch[0]
     scratch.length = world.scratch[0].length
@@ -103,8 +103,9 @@ def branch(world: Any, twin: Any, stream: int, horizon: int, by_rule: bool) -> N
         scratch.path[step] = world.scratch[0].path[step]
     state.rng ^= (_BRANCH_MASK * (2 * stream + 1)) & streams.MASK
     state.branched_at, state.timing.last_tick = state.ticks, state.ticks + horizon
-    if by_rule:
-        state.timing.clock, state.timing.board_facts = Clock.JUNCTIONS, False
+    if twin.timing[0].clock == Clock.JUNCTIONS:
+        state.timing.clock = Clock.JUNCTIONS
+        state.timing.board_facts = False
     state.deaths_at_branch = state.deaths
 
 
@@ -122,10 +123,10 @@ def _steps_to_food(state: Any, maze: Any) -> float:
 @method(PacmanWorld)
 def outlook(world: Any) -> float:
     state = world.state[0]
-    by_rule = state.timing.clock == Clock.JUNCTIONS
+    counts_points = state.timing.clock == Clock.JUNCTIONS
     if state.deaths > state.deaths_at_branch:
-        return 10.0 * (state.ticks - state.branched_at) if by_rule else 0.0
-    return -_steps_to_food(state, world.maze[0]) * (1.0 if by_rule else _PELLETS_PER_STEP)
+        return 10.0 * (state.ticks - state.branched_at) if counts_points else 0.0
+    return -_steps_to_food(state, world.maze[0]) * (1.0 if counts_points else _PELLETS_PER_STEP)
 
 
 @method(PacmanWorld)
@@ -141,6 +142,11 @@ def failures(world: Any) -> int:
 @method(PacmanWorld)
 def delay(world: Any, milliseconds: float) -> None:
     world.state[0].timing.latency_ms = world.timing[0].latency_ms + milliseconds
+
+
+@method(PacmanWorld)
+def truncated(world: Any) -> bool:
+    return world.state[0].deaths < LIVES
 
 
 @method(PacmanWorld)

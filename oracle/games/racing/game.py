@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from oracle.contract import Game, Setting, World, name_fact, name_inputs, read_recipes
+from oracle.contract import Game, World
 from oracle.film import Film
+from oracle.games import read_recipes
 from oracle.games.racing import art
 from oracle.games.racing.track import BUNDLED, load_track
 from oracle.games.racing.world import (
@@ -21,9 +22,19 @@ from oracle.games.racing.world import (
     RacingWorld,
     Tuning,
 )
+from oracle.schema import name_fact, name_inputs
+from oracle.settings import Setting
 from structured_policy import Fact, Input, Schema
 
 _RAYS = [f"{'left' if degrees < 0 else 'right'}_{abs(degrees)}" if degrees else "ahead" for degrees in RAY_DEGREES]
+_FACT_NOTES = {
+    **{
+        name: "metres to the road's edge, "
+        + (f"{abs(degrees)}° to the {name.partition('_')[0]}" if degrees else "straight ahead")
+        for name, degrees in zip(_RAYS, RAY_DEGREES, strict=True)
+    },
+    "speed": "metres a second",
+}
 
 
 class Racing(Game):
@@ -37,7 +48,8 @@ class Racing(Game):
         Setting("car_metres", 1.8, "the car's width; a wider one learns to keep a margin", low=1.8, high=5),
         Setting("max_seconds", 300.0, "the cap on a run's length", low=0.1, high=86_400),
     )
-    instructions = "Pick the pedal and the steering."
+    instructions = "Pick the pedal and the steering, so as to finish the lap quickly without touching the road's edge."
+    fact_notes = _FACT_NOTES
     # A metre matters far more nearby than far off, so the rays are read on a logarithmic scale.
     schema = Schema(
         [name_fact(OPTION_NAMES), *(Fact(name, "shared", minimum=0) for name in (*_RAYS, "speed"))],

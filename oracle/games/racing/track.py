@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
-from oracle.contract import GameError
+from oracle.errors import GameError
 from oracle.games.racing.flood import flood
 from structured_policy import fold, located, suggest
 

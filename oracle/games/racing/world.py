@@ -168,15 +168,10 @@ def rule(world: Any, facts: Any, count: int) -> int:
 
 
 @method(RacingWorld)
-def branch(world: Any, twin: Any, stream: int, horizon: int, by_rule: bool) -> None:
+def branch(world: Any, twin: Any, stream: int, horizon: int) -> None:
     twin.car[0] = world.car[0]
     twin.car[0].last_step = world.car[0].steps + horizon
     twin.car[0].covered = 0.0  # a rollout drives on past the end of the lap
-
-
-@method(RacingWorld)
-def outlook(world: Any) -> float:
-    return 0.0
 
 
 @method(RacingWorld)
@@ -190,8 +185,9 @@ def failures(world: Any) -> int:
 
 
 @method(RacingWorld)
-def delay(world: Any, milliseconds: float) -> None:
-    """The car waits for its driver."""
+def truncated(world: Any) -> bool:
+    car = world.car[0]
+    return car.crashed == 0 and car.finished == 0
 
 
 @method(RacingWorld)

@@ -108,7 +108,7 @@ def rule(world: Any, facts: Any, count: int) -> int:
 
 
 @method(TetrisWorld)
-def branch(world: Any, twin: Any, stream: int, horizon: int, by_rule: bool) -> None:
+def branch(world: Any, twin: Any, stream: int, horizon: int) -> None:
     twin.state[0] = world.state[0]
     state = twin.state[0]
     state.rng, state.last_piece = streams.derive(state.rng, stream + 1), state.pieces + horizon
@@ -131,8 +131,8 @@ def failures(world: Any) -> int:
 
 
 @method(TetrisWorld)
-def delay(world: Any, milliseconds: float) -> None:
-    """The piece waits for its player."""
+def truncated(world: Any) -> bool:
+    return world.state[0].count > 0
 
 
 @method(TetrisWorld)

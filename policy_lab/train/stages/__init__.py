@@ -1,1 +1,12 @@
-"""The kinds of training stage."""
+"""The kinds of training stage. Each is one file here, and one line below."""
+
+from policy_lab.train.stages.base import StageSettings
+from policy_lab.train.stages.evolve import Evolve
+from policy_lab.train.stages.imitate import Imitate
+from policy_lab.train.stages.rounds import Rounds
+
+STAGES: dict[str, type[StageSettings]] = {
+    "imitate": Imitate,
+    "rounds": Rounds,
+    "evolve": Evolve,
+}

@@ -1,31 +1,51 @@
-"""The stages of training. Each takes one step at a time, and can be stored and restored between steps."""
+"""What every stage of training is, and what it works with."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 import torch
 
-from oracle import seeds
 from oracle.contract import Game
 from oracle.parallel.workers import Workers
-from oracle.play.arena import Sampling, Teacher
-from oracle.play.teachers import TaughtGame, TeacherFunction
+from oracle.play.arena import Sampling, TeacherSpec
+from oracle.play.search import SearchSettings
+from oracle.play.teachers import Teacher
+from oracle.seeds import training_seeds
 from policy_lab.data.dataset import DataSet
-from policy_lab.data.decisions import Decisions, fitted_temperature
-from policy_lab.data.labelling import as_decisions
-from policy_lab.recipes import Imitate, Rounds
-from policy_lab.train.batches import Batches, Objective
-from policy_lab.train.fit import Fitter
+from policy_lab.data.decisions import Decisions
+from policy_lab.data.labelling import FEWEST_GAMES, as_decisions
+from policy_lab.recipes import Count, Positive, RecipePart
 from structured_policy import Policy
 
-_FEWEST_GAMES = 4  # that a set of decisions comes from, however long games are
+
+@dataclass(frozen=True)
+class Context:
+    game: Game  # with the stage's variety
+    workers: Workers
+    device: torch.device
+    seed: int = 0
+    data: DataSet | None = None
+    teacher: Teacher | None = None  # labels the model's own play, in place of the search
+
+
+class Step(NamedTuple):
+    number: int
+    progress: float  # through the stage, from 0 to 1, by steps or by time
+    rng: np.random.Generator  # each step has its own, so that a resumed run equals an unbroken one
+    deadline: float = math.inf  # as `time.time()`
+
+    def decayed(self, learning_rate: float) -> float:
+        return learning_rate * (1 - self.progress)
 
 
 class Stage(Protocol):
-    def step(self, number: int, rng: np.random.Generator) -> None: ...
+    """Takes one step at a time, and can be stored and restored between steps."""
+
+    def step(self, step: Step) -> None: ...
 
     def policy(self) -> Policy: ...
 
@@ -34,79 +54,48 @@ class Stage(Protocol):
     def restore(self, state: Mapping[str, Any]) -> None: ...
 
 
-@dataclass(frozen=True)
-class Workshop:
-    """What every stage works with."""
+class StageSettings(RecipePart, frozen=True):
+    """A stage's table in a recipe."""
 
-    game: Game
-    practice: Game  # the game with the recipe's variety
-    workers: Workers
-    device: torch.device
-    teacher: TeacherFunction | None = None  # labels the rounds in place of the search
+    kind: ClassVar[str]
+    summary: ClassVar[str]  # for the model's card
+    reads_data: ClassVar[bool] = False
+    searches: ClassVar[bool] = False  # unless it is given a teacher
+    inflates_scores: ClassVar[bool] = False  # so that its probabilities are all 0 or 1
 
+    steps: Count
+    check_every: Count  # steps between two validations
+    share: Positive = 1.0  # of the time under --minutes, against the other stages' shares
+    stretch: bool = False  # whether it goes on past `steps` to use that time
 
-def training_seeds(rng: np.random.Generator, count: int) -> Sequence[int]:
-    first = int(rng.integers(seeds.TRAINING.start, seeds.TRAINING.stop - count))
-    return range(first, first + count)
+    def start(self, policy: Policy, context: Context) -> Stage:
+        raise NotImplementedError
+
+    def for_any_teacher(self) -> Self:
+        """Without what is on the scale of the search's values."""
+        return self
+
+    def to_json(self) -> dict[str, Any]:
+        return {"kind": self.kind, **super().to_json()}
 
 
 def own_play(
-    shop: Workshop,
+    context: Context,
     policy: Policy,
     rng: np.random.Generator,
     decisions: int,
     sampling: Sampling,
-    teacher: Teacher = Teacher(),
+    teacher: TeacherSpec = SearchSettings(),
 ) -> Decisions:
-    """At least so many decisions from games that the model plays, unless its games are very short."""
-    game = TaughtGame(shop.practice, shop.teacher) if shop.teacher and sampling.labelled else shop.practice
-    sampling = sampling._replace(most=max(decisions // _FEWEST_GAMES, 1))
-    game_seeds, games, found = training_seeds(rng, decisions + 100), [], 0
-    for played in shop.workers.play(game, policy, game_seeds, teacher, sampling):
-        games.append(played)
-        if (found := found + len(played.notes)) >= decisions:
-            break
-    return as_decisions(shop.game, games, game_seeds[: len(games)], 1.0)
-
-
-def cooled(learning_rate: float, number: int, steps: int) -> float:
-    return learning_rate * (1 - number / steps)
-
-
-def _at_most(decisions: Decisions, count: int | None, seed: int) -> Decisions:
-    if count is None or count >= len(decisions):
-        return decisions
-    return decisions.take(np.sort(np.random.default_rng(seed).choice(len(decisions), count, replace=False)))
-
-
-class ImitateStage(Fitter):
-    def __init__(self, plan: Imitate, policy: Policy, shop: Workshop, data: DataSet, seed: int) -> None:
-        super().__init__(policy, shop.device, plan.weight_decay)
-        self.plan, self.data, self.seed = plan, data, seed
-        objective = Objective(plan.objective == "regret", plan.regret_cap)
-        self._batches = Batches(self._split("train", plan.decisions), policy.schema, objective, shop.device)
-
-    def _split(self, name: str, count: int | None) -> Decisions:
-        return _at_most(self.data.split(name), count, self.seed).at_temperature(self.plan.temperature)
-
-    @cached_property
-    def validation(self) -> Decisions:
-        return self._split("validation", self.plan.held_out)
-
-    def step(self, number: int, rng: np.random.Generator) -> None:
-        self.epoch(self._batches, self.plan.batch, self.plan.learning_rate, rng)
-
-
-class RoundsStage(Fitter):
-    def __init__(self, plan: Rounds, policy: Policy, shop: Workshop) -> None:
-        super().__init__(policy, shop.device)
-        self.plan, self.shop = plan, shop
-
-    def step(self, number: int, rng: np.random.Generator) -> None:
-        plan, policy = self.plan, self.policy()
-        teacher = Teacher(policy, plan.horizon, plan.failure_cost, plan.rollouts)
-        met = own_play(self.shop, policy, rng, plan.decisions, Sampling(plan.rate, True, plan.slips), teacher)
-        met = met.at_temperature(plan.temperature or fitted_temperature(met))
-        batches = Batches(met, self.schema, Objective(regret=True), self.shop.device)
-        for _ in range(plan.epochs):
-            self.epoch(batches, plan.batch, cooled(plan.learning_rate, number, plan.steps), rng)
+    """At least so many decisions from games that the model plays, unless its games or the time are very short."""
+    sampling = sampling._replace(most=max(decisions // FEWEST_GAMES, 1))
+    seeds = training_seeds(rng, decisions + 100)
+    games = []
+    found = 0
+    with closing(context.workers.play(context.game, policy, seeds, teacher, sampling)) as results:
+        for played in results:
+            games.append(played.kept)
+            found += len(played.kept.notes)
+            if found >= decisions or played.out_of_time:
+                break
+    return as_decisions(context.game, games, seeds[: len(games)], 1.0)

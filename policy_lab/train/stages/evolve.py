@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -10,48 +10,83 @@ import torch
 from oracle.jit.packing import Matrix, pack, unpack
 from oracle.play.arena import Sampling
 from oracle.play.trials import shape, try_pairs
-from policy_lab.recipes import Evolve
+from oracle.seeds import training_seeds
+from policy_lab.recipes import Count, NotNegative, Positive, Share, Variants
 from policy_lab.train.batches import Batches, Objective
-from policy_lab.train.stages.base import Workshop, cooled, own_play, training_seeds
+from policy_lab.train.stages.base import Context, Stage, StageSettings, Step, own_play
 from policy_lab.train.stages.whitening import noise_factors
 from structured_policy import Policy
 
 _PAIRS_PER_TASK = 5
-_SITUATIONS, _SITUATION_RATE = 6000, 0.1
+_SITUATIONS = 6000  # on which the noise is shaped
+_SITUATION_RATE = 0.1
 _RESHAPE_EVERY = 25
 
 
+class Evolve(StageSettings, frozen=True):
+    kind: ClassVar[str] = "evolve"
+    summary: ClassVar[str] = "evolution strategies on whole games"
+    inflates_scores: ClassVar[bool] = True
+
+    steps: Count = 20  # generations
+    check_every: Count = 10
+    share: Positive = 10.0
+    pairs: Count = 30
+    noise: Positive = 0.08
+    inner_noise: NotNegative = 0.2  # for the two middle layers' weights, as a share of `noise`
+    damping: Positive = 0.1  # less explores rare situations more
+    learning_rate: Positive = 0.015
+    momentum: Share = 0.8
+    power: Positive = 1.0  # of a pair's difference in score; less keeps rare disasters from drowning small gains
+    variety: Variants = ()
+
+    def start(self, policy: Policy, context: Context) -> Stage:
+        return EvolveStage(self, policy, context)
+
+
 class EvolveStage:
-    def __init__(self, plan: Evolve, policy: Policy, shop: Workshop) -> None:
-        self.plan, self.shop, self.schema = plan, shop, policy.schema
+    def __init__(self, settings: Evolve, policy: Policy, context: Context) -> None:
+        torch.set_num_threads(1)
+        self._settings = settings
+        self._context = context
+        self._schema = policy.schema
         self._weights = pack(policy.weights)
         self._velocity = np.zeros_like(self._weights)
         self._factors: dict[str, Matrix] = {}
 
-    def _reshape_noise(self, policy: Policy, rng: np.random.Generator) -> None:
-        met = own_play(self.shop, policy, rng, _SITUATIONS, Sampling(_SITUATION_RATE))
-        batch = Batches(met, self.schema, Objective(), torch.device("cpu")).padded()
-        self._factors = noise_factors(policy, batch.inputs, batch.legal, self.plan.damping, self.plan.inner_noise)
+    def _reshape_noise(self, policy: Policy, step: Step) -> None:
+        sampling = Sampling(_SITUATION_RATE, deadline=step.deadline)
+        situations = own_play(self._context, policy, step.rng, _SITUATIONS, sampling)
+        if len(situations):
+            batch = Batches(situations, self._schema, Objective(), torch.device("cpu")).padded()
+            damping, inner = self._settings.damping, self._settings.inner_noise
+            self._factors = noise_factors(
+                policy, batch.inputs, batch.legal, damping, inner, batch.objects, batch.present
+            )
 
-    def step(self, number: int, rng: np.random.Generator) -> None:
-        plan, policy = self.plan, self.policy()
-        if number % _RESHAPE_EVERY == 0:
-            self._reshape_noise(policy, rng)
-        seeds = training_seeds(rng, plan.pairs)
+    def step(self, step: Step) -> None:
+        settings = self._settings
+        policy = self.policy()
+        if step.number % _RESHAPE_EVERY == 0 or not self._factors:
+            self._reshape_noise(policy, step)
+        if not self._factors:  # the time ran out
+            return
+        seeds = training_seeds(step.rng, settings.pairs)
         tasks = [seeds[start : start + _PAIRS_PER_TASK] for start in range(0, len(seeds), _PAIRS_PER_TASK)]
-        trial = partial(try_pairs, policy, self._factors, plan.noise, plan.power)
-        pulls, squares = zip(*self.shop.workers.map(trial, self.shop.practice, tasks), strict=True)
+        trial = partial(try_pairs, policy, self._factors, settings.noise, settings.power, step.deadline)
+        gradients, squares = zip(*self._context.workers.map(trial, self._context.game, tasks), strict=True)
         # Normalised, so that a step's size does not depend on the scale of the game's score.
-        direction = shape(np.sum(pulls, axis=0), self._factors) / (sum(squares) ** 0.5 or 1.0)
-        self._velocity += (1 - plan.momentum) * (direction - self._velocity)
-        self._weights += cooled(plan.learning_rate, number, plan.steps) * self._velocity
+        direction = shape(np.sum(gradients, axis=0), self._factors) / (sum(squares) ** 0.5 or 1.0)
+        self._velocity += (1 - settings.momentum) * (direction - self._velocity)
+        self._weights += step.decayed(settings.learning_rate) * self._velocity
 
     def policy(self) -> Policy:
-        return Policy(self.schema, unpack(self._weights, self.schema))
+        return Policy(self._schema, unpack(self._weights, self._schema))
 
     def state(self) -> dict[str, Any]:
         return {"weights": self._weights, "velocity": self._velocity, **self._factors}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         self._factors = {name: array.copy() for name, array in state.items()}
-        self._weights, self._velocity = self._factors.pop("weights"), self._factors.pop("velocity")
+        self._weights = self._factors.pop("weights")
+        self._velocity = self._factors.pop("velocity")

@@ -1,0 +1,92 @@
+"""What must be the same for a stopped run to go on."""
+
+import hashlib
+import inspect
+import json
+import os
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from oracle.check import fingerprint
+from oracle.contract import Game
+from oracle.games import is_built_in
+from oracle.play.teachers import FunctionTeacher, Teacher
+from policy_lab.client import ServerTeacher
+from structured_policy import PolicyError
+
+_WORDS = {
+    "game_version": "version of the game",
+    "settings": "choice of settings",
+    "facts": "list of facts",
+    "files": "content in a file that a setting names",
+    "rules": "game: its first decisions now go differently",
+    "teacher_digest": "teacher",
+    "start": "model to continue from",
+    "data": "data set",
+}
+
+
+def digest(content: str | bytes) -> str:
+    """Paths and addresses are recorded only so, since a data set or a model may be published."""
+    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()[:16]
+
+
+def _plain_values(value: Any) -> str:
+    """Other objects have no text that is the same in the next process."""
+    try:
+        return json.dumps(value, sort_keys=True, default=lambda each: type(each).__name__)
+    except (TypeError, ValueError):
+        return type(value).__name__
+
+
+def _function_text(function: Any) -> str:
+    if isinstance(function, partial):
+        return _function_text(function.func) + _plain_values([function.args, function.keywords])
+    code = function if inspect.isroutine(function) else type(function)
+    try:
+        source = inspect.getsource(code)
+    except (OSError, TypeError):  # typed at a prompt, or built in
+        source = code.__code__.co_code.hex() if inspect.isfunction(code) else ""
+    constants = inspect.getclosurevars(function) if inspect.isfunction(function) else None
+    bound = {**constants.nonlocals, **constants.globals} if constants else {}
+    settings = {name: value for name, value in bound.items() if isinstance(value, (str, int, float, tuple))}
+    return f"{code.__module__}.{code.__qualname__}\n{source}\n{_plain_values(settings)}"
+
+
+def _teacher_text(teacher: Teacher | None) -> str:
+    if isinstance(teacher, ServerTeacher):
+        return teacher.address
+    return _function_text(teacher.function) if isinstance(teacher, FunctionTeacher) else "search"
+
+
+def _named_files(game: Game) -> dict[str, str]:
+    values = [*game.settings.values()]
+    for variant in game.variety:
+        for value in variant.values():
+            values += value if isinstance(value, (list, tuple)) else [value]
+    paths = [os.path.expanduser(value) for value in values if isinstance(value, str)]
+    return {digest(path): digest(Path(path).read_bytes()) for path in paths if os.path.isfile(path)}
+
+
+def run_identity(game: Game, teacher: Teacher | None, recipe: Mapping[str, Any]) -> dict[str, Any]:
+    identity = {
+        "game": game.name,
+        "game_version": game.version,
+        "settings": game.settings,
+        "facts": [fact.name for fact in (*game.schema.facts, *game.schema.object_facts)],
+        "files": _named_files(game),
+        "rules": None if is_built_in(game) else fingerprint(game),  # a built-in game's version speaks for them
+        "teacher": teacher.kind if teacher else "search",
+        "teacher_digest": digest(_teacher_text(teacher)),
+        "recipe": recipe,
+    }
+    return json.loads(json.dumps(identity, default=str))
+
+
+def check_same_run(folder: Path, stored: Mapping[str, Any], identity: Mapping[str, Any]) -> None:
+    for key, value in identity.items():
+        if stored.get(key, value) != value:
+            what = _WORDS.get(key, "recipe or seed" if key == "recipe" else key)
+            raise PolicyError(f"{folder} was started with another {what}; pass the same to resume, or --force")

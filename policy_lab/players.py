@@ -1,0 +1,58 @@
+"""Finds the player or the teacher that a user names."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from oracle.contract import Game
+from oracle.importing import find_attribute, is_attribute
+from oracle.parallel.workers import Workers
+from oracle.play.players import PlayerSpec, player_kinds
+from oracle.play.teachers import FunctionTeacher, Teacher
+from policy_lab.client import ServerTeacher, is_url
+from policy_lab.outputs import PathLike, say
+from structured_policy import ModelError, Policy, PolicyError, as_policy, fold, shown
+
+TeacherName = str | Callable[..., Any]  # a function, module:function, or a server's URL
+PlayerName = PathLike | Policy | TeacherName
+
+
+def is_function(player: PlayerName) -> bool:
+    return callable(player) or (isinstance(player, str) and is_attribute(player) and not Path(player).exists())
+
+
+def find_teacher(game: Game, teacher: TeacherName, workers: Workers | None = None) -> Teacher:
+    if is_url(teacher):
+        return ServerTeacher(str(teacher), game)
+    if isinstance(teacher, str) and not is_attribute(teacher):
+        raise PolicyError(f"--teacher: expected a URL (http:// or https://) or module:function, got {shown(teacher)}")
+    function = find_attribute(teacher) if isinstance(teacher, str) else teacher
+    found = FunctionTeacher(function, game)
+    if workers and workers.cluster:
+        workers.cluster.send(function)
+    return found
+
+
+def note_other_version(game: Game, made_for: Any, what: str) -> None:
+    """`made_for` is a model's `about`, or a data set's manifest."""
+    version = made_for.get("game_version", game.version)
+    if made_for.get("game") == game.name and version != game.version:
+        say(f"{what} was made for version {shown(version)} of {game.name}, which is now at version {game.version}.")
+
+
+def find_player(game: Game, player: PlayerName, workers: Workers | None = None) -> tuple[Game, PlayerSpec]:
+    """A built-in player, a server, a function or a model, and the game set up for it."""
+    if is_url(player):
+        return game, ServerTeacher(str(player), game, timed=True)
+    if callable(player) or is_function(player):
+        return game, find_teacher(game, player if callable(player) else str(player), workers)
+    if isinstance(player, str) and fold(player) in player_kinds(game):
+        return game, fold(player)
+    try:
+        policy = as_policy(player)
+    except ModelError as error:
+        if not str(player).isalnum():
+            raise
+        raise ModelError(f"{error} (other players: {', '.join(player_kinds(game))}, or a URL)") from None
+    note_other_version(game, policy.about, "The model")
+    return game.for_model(policy.schema), policy
