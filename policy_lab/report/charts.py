@@ -1,6 +1,7 @@
 """Small SVG charts, for the explorer page and the model cards. Marks differ by shape and label, not by colour alone."""
 
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 from html import escape
 from itertools import groupby
@@ -10,8 +11,12 @@ from typing import Any, NamedTuple
 from policy_lab.outputs import figure
 from policy_lab.report.intervals import interval
 
-WIDTH = 420
+WIDTH = 340  # narrow enough for its text to be read on a phone
 ACCENT = "#3f7fe0"
+
+_LINE_HEIGHT = 15
+_LETTERS_A_LINE = 50
+_GOLDEN_RATIO = 0.618  # its multiples spread dots evenly
 
 
 class Axis(NamedTuple):
@@ -55,55 +60,90 @@ def svg(title: str, height: float, parts: Sequence[str], *, standalone: bool = F
     )
 
 
+def _tick_label(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:g}"
+
+
+def _paragraph(words: str, top: float) -> list[str]:
+    lines = textwrap.wrap(words, _LETTERS_A_LINE)
+    return [text(4, top + number * _LINE_HEIGHT, each) for number, each in enumerate(lines)]
+
+
+def one_checkpoint(training: Mapping[str, Any]) -> str:
+    """What there is to say of a training run that has no curve to draw."""
+    [point] = training["curve"]
+    return (
+        f"Training had one checkpoint, so there is no curve. After the stage '{point['stage']}',"
+        f" the mean was {figure(float(point['score']))} ({training['measure']})."
+    )
+
+
 def learning_curve(training: Mapping[str, Any], *, standalone: bool = False) -> str:
-    """One point a checkpoint, in order, with the stages marked and the released one ringed."""
-    curve, height = training["curve"], 220
+    """One point a checkpoint, in order, with the stages numbered and the released one ringed."""
+    title = "The learning curve"
+    curve = training["curve"]
+    if len(curve) == 1:
+        parts = _paragraph(one_checkpoint(training), 18)
+        return svg(title, 12 + len(parts) * _LINE_HEIGHT, parts, standalone=standalone)
+
     scores = [float(point["score"]) for point in curve]
     margin = (max(scores) - min(scores)) / 10 or 1
-    x, y = (
-        Axis(-0.5, len(curve) - 0.5, 44, WIDTH - 8),
-        Axis(min(scores) - margin, max(scores) + margin, height - 34, 24),
-    )
-    parts = [text(4, 14, f"{training['measure']}, by checkpoint")]
+    x = Axis(-0.5, len(curve) - 0.5, 50, WIDTH - 8)
+    y = Axis(min(scores) - margin, max(scores) + margin, 180, 24)
+    parts = [text(4, 14, f"↑ {training['measure']}")]
     for tick in y.ticks():
-        parts += [line(x.start, y(tick), x.end, y(tick)), text(x.start - 6, y(tick) + 4, f"{tick:g}", "end", 0.7)]
-    stages = groupby(enumerate(curve), lambda pair: (pair[1]["number"], pair[1]["stage"]))
-    for number, ((_, stage), points) in enumerate(stages):
-        edge, baseline = x(next(points)[0] - 0.5), height - 19 + number % 2 * 14
-        parts += [
-            line(edge, y.end, edge, baseline - 10 * (1 - number % 2), 0.3),
-            text(edge + 3, baseline, stage, opacity=0.7),
-        ]
+        parts.append(line(x.start, y(tick), x.end, y(tick)))
+        parts.append(text(x.start - 6, y(tick) + 4, _tick_label(tick), "end", 0.7))
+
+    stages: list[str] = []
+    first = 0
+    for (_, stage), points in groupby(curve, lambda point: (point["number"], point["stage"])):
+        count = len(list(points))
+        stages.append(f"{len(stages) + 1}\N{NO-BREAK SPACE}{stage}")
+        parts.append(line(x(first - 0.5), y.end, x(first - 0.5), y.start + 14, 0.3))
+        parts.append(text(x(first + (count - 1) / 2), y.start + 13, len(stages), "middle", 0.7))
+        first += count
+    parts.append(text((x.start + x.end) / 2, y.start + 29, f"{len(curve)} checkpoints, by stage →", "middle"))
+    key = _paragraph(f"Stages: {', '.join(stages)}. The ring marks the model that was kept.", y.start + 50)
+
     path = " ".join(f"{x(index)},{y(score)}" for index, score in enumerate(scores))
     best = curve.index(training["best"])
     parts += [
         f'<polyline points="{path}" fill="none" stroke="{ACCENT}" stroke-width="2" stroke-linejoin="round"/>',
         f'<circle cx="{x(best)}" cy="{y(scores[best])}" r="5" fill="none" stroke="currentColor" stroke-width="1.5"/>',
     ]
-    return svg("The learning curve", height, parts, standalone=standalone)
+    return svg(title, y.start + 42 + len(key) * _LINE_HEIGHT, parts + key, standalone=standalone)
+
+
+def _score_strip(name: str, scores: Sequence[float], x: Axis, top: float) -> list[str]:
+    mean = fmean(scores)
+    low, high = interval(scores)
+    middle = top + 20
+    games = "1 game" if len(scores) == 1 else f"{len(scores):,} games"
+    parts = [text(x.start, top, f"{name[:28]}: mean {figure(mean)}, {games}")]
+    for number, score in enumerate(scores):
+        height = round(middle + (number * _GOLDEN_RATIO % 1 - 0.5) * 20, 1)
+        parts.append(f'<circle cx="{x(score)}" cy="{height}" r="2.2" fill="{ACCENT}" opacity="0.5"/>')
+    if low is not None and high is not None:
+        parts.append(line(max(x(low), 0), middle, min(x(high), WIDTH), middle, 1, 5))
+    return [*parts, line(x(mean), middle - 12, x(mean), middle + 12, 1, 2)]
 
 
 def score_plot(total: str, played: Mapping[str, Sequence[float]], published: Mapping[str, float]) -> str:
     """A dot for each game, a bar for the mean's 95% interval, and a diamond for each published mean."""
     every = [0, *published.values(), *(score for scores in played.values() for score in scores)]
-    x, top, parts = Axis(min(every), max(every), 12, WIDTH - 18), 16, []
+    x = Axis(min(every), max(every), 14, WIDTH - 26)
+    top = 16
+    parts = []
     for name, scores in played.items():
-        (low, high), mean, middle = interval(scores), fmean(scores), top + 20
-        parts += [text(x.start, top, f"{name[:36]}: {figure(mean)} over {len(scores)} games")]
-        for number, score in enumerate(scores):
-            height = round(middle + (number * 0.618 % 1 - 0.5) * 20, 1)
-            parts.append(f'<circle cx="{x(score)}" cy="{height}" r="2.2" fill="{ACCENT}" opacity="0.5"/>')
-        if low is not None and high is not None:
-            parts.append(line(max(x(low), 0), middle, min(x(high), WIDTH), middle, 1, 5))
-        parts.append(line(x(mean), middle - 12, x(mean), middle + 12, 1, 2))
+        parts += _score_strip(name, scores, x, top)
         top += 52
     for name, score in sorted(published.items(), key=lambda pair: -pair[1]):
-        side = (10, "start") if x(score) < WIDTH / 2 else (-10, "end")
-        parts += [
-            diamond(x(score), top - 4),
-            text(x(score) + side[0], top, f"{name}: {score:g}, published", side[1], 0.8),
-        ]
+        gap, anchor = (10, "start") if x(score) < WIDTH / 2 else (-10, "end")
+        parts += [diamond(x(score), top - 4), text(x(score) + gap, top, f"{name}: {score:g}", anchor, 0.8)]
         top += 20
     for tick in x.ticks():
-        parts += [line(x(tick), 20, x(tick), top - 6, 0.1), text(x(tick), top + 8, f"{tick:g}", "middle", 0.7)]
-    return svg(f"{total} in each game", top + 30, [*parts, text(WIDTH / 2, top + 25, total, "middle", 0.7)])
+        parts += [line(x(tick), 20, x(tick), top - 6, 0.1), text(x(tick), top + 8, _tick_label(tick), "middle", 0.7)]
+    return svg(
+        f"{total} in each game", top + 30, [*parts, text(WIDTH / 2, top + 25, f"{total} in one game →", "middle")]
+    )

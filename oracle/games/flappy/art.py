@@ -2,30 +2,51 @@
 
 import numpy as np
 
-from oracle.film import Film, Shape, box
+from oracle.film import Death, Film, Marker, Shape, arrowhead, box
 
 GROUND = 404
 _SIZE = (288, 430)
-_PIPE, _NOTHING, _BIRD = range(3)
+_FRAMES_PER_SECOND = 30
+_LEGEND = "The yellow bird must pass between the pipes. The arrow above it is flap, and the one below it is wait."
+_HALF_PIPE = 26
+_BIRD_CENTRE = (17, 12)  # from the corner at which the environment places the bird
+_PIPE, _NOTHING, _BIRD, _ARROW = range(4)
 _LOOKS = [
-    [box("#3f9b45", -26, 0, 26, 320), box("#58c05e", -26, 0, 26, 14)],
+    [box("#3f9b45", -_HALF_PIPE, 0, _HALF_PIPE, 320), box("#58c05e", -_HALF_PIPE, 0, _HALF_PIPE, 14)],
     [],
     [Shape("#ffd23c", [(-5, 0), (5, 0)], 24), Shape("#f2702c", [(10, 2), (17, 2)], 6), Shape("#101010", [(7, -5)], 5)],
+    [arrowhead("#ffffff", 18, 12)],
 ]
+_UP, _DOWN = 270, 90
+_LABEL_DISTANCE = 46
+
+
+def _markers(x: float, y: float) -> list[Marker]:
+    """For flap, and for wait."""
+    return [Marker(x, y, _UP, _ARROW, x, y - _LABEL_DISTANCE), Marker(x, y, _DOWN, _ARROW, x, y + _LABEL_DISTANCE)]
 
 
 def film(frames: np.ndarray, bird_x: float) -> Film:
     """Each frame is the environment's observation (three pipes' x, top and bottom; y, speed, tilt) and the score."""
-    x, top, bottom = frames[:, :9].reshape(-1, 3, 3).T
-    y, _, tilt, pipes = frames[:, 9:].T
-    look, level = np.where(top > 0, _PIPE, _NOTHING), np.zeros_like(y)
-    sprites = [
-        (x[pipe] + 26, edge[pipe], level + angle, look[pipe])
-        for pipe in range(3)
-        for edge, angle in ((top, 180), (bottom, 0))
-    ]
-    sprites.append((level + bird_x + 17, y + 12, -tilt.clip(-60, 20), level + _BIRD))
-    placed = np.array(sprites).transpose(2, 0, 1)
-    markers = (placed[:-1, -1, None, :3] * (1, 1, 0) + [(0, -8, 270), (0, 8, 90)]).reshape(-1, 3)
-    ground = [box("#6b5a36", 0, GROUND, *_SIZE)]
-    return Film(_SIZE, 30, "#17425c", ground, _LOOKS, [], placed, {"pipes": pipes}, markers)
+    lefts, tops, bottoms = frames[:, :9].reshape(-1, 3, 3).T
+    bird_y, _, tilt, pipes = frames[:, 9:].T
+    x = bird_x + _BIRD_CENTRE[0]
+    heights = bird_y + _BIRD_CENTRE[1]
+    sprites = []
+    for left, top, bottom in zip(lefts, tops, bottoms, strict=True):
+        look = np.where(top > 0, _PIPE, _NOTHING)
+        sprites.append(np.broadcast_arrays(left + _HALF_PIPE, top, 180, look))
+        sprites.append(np.broadcast_arrays(left + _HALF_PIPE, bottom, 0, look))
+    sprites.append(np.broadcast_arrays(x, heights, -tilt.clip(-60, 20), _BIRD))
+    return Film(
+        size=_SIZE,
+        frames_per_second=_FRAMES_PER_SECOND,
+        legend=_LEGEND,
+        background="#17425c",
+        backdrop=[box("#6b5a36", 0, GROUND, *_SIZE)],
+        looks=_LOOKS,
+        sprites=np.array(sprites).transpose(2, 0, 1),
+        counters={"pipes": pipes},
+        markers=[marker for y in heights[:-1].tolist() for marker in _markers(x, y)],
+        deaths=[Death(len(frames) - 1, x, float(heights[-1]))],
+    )

@@ -5,43 +5,76 @@ from typing import Any
 
 import numpy as np
 
-from oracle.film import Film, Item, Shape, box
-from oracle.games.tetris.pieces import COLUMNS, SHAPES
+from oracle.film import Film, Item, Marker, Point, Shape, box
+from oracle.games.tetris.pieces import COLUMNS, SHAPES, TURNS
 
+_LEGEND = (
+    "The coloured piece is shown where the player drops it, and dots show where another option would put it."
+    " The option r1c7 turns the piece clockwise once and drops it with its left edge in column 7, counted from 0."
+)
+_PIECES_PER_SECOND = 4
 _PIECE_COLOURS = ("#3fd0e0", "#f2d23c", "#b46be0", "#5bd161", "#ef5b5b", "#5b86ef", "#f29a3c")
-_SETTLED, _NOTHING = len(_PIECE_COLOURS), len(_PIECE_COLOURS) + 1
-_LOOKS = [[box(colour, -0.46, -0.46, 0.46, 0.46)] for colour in (*_PIECE_COLOURS, "#7c869c")]
-_MARGIN = 1.5  # above the board, for the options' arrows
+_CELLS_A_PIECE = 4
+_MARGIN = 1.5  # above the board, for the options' labels
 
 
-def _cells(columns: Sequence[int], left: int, row: int, height: int) -> list[tuple[float, float]]:
+def _cells(columns: Sequence[int], left: float, bottom: float) -> list[Point]:
+    """The centres of the filled cells. Bit 0 of a column is its lowest row."""
     return [
-        (left + across + 0.5, _MARGIN + height - row - up - 0.5)
+        (left + across + 0.5, bottom - up - 0.5)
         for across, bits in enumerate(columns)
         for up in range(bits.bit_length())
         if bits >> up & 1
     ]
 
 
+# A cell in each piece's colour, a settled cell, nothing, and then each turn of each piece in dots.
+_SETTLED, _NOTHING, _FIRST_DOTTED = range(len(_PIECE_COLOURS), len(_PIECE_COLOURS) + 3)
+_LOOKS = [
+    *([box(colour, -0.46, -0.46, 0.46, 0.46)] for colour in (*_PIECE_COLOURS, "#7c869c")),
+    [],
+    *([Shape("#ffffff", [cell], 0.34) for cell in _cells(shape["bits"].tolist(), 0, 0)] for shape in SHAPES.flat),
+]
+
+
+def _marker(piece: int, turn: int, left: int, bottom: float) -> Marker:
+    shape = SHAPES[piece, turn]
+    look = _FIRST_DOTTED + piece * TURNS + turn
+    return Marker(left, bottom, 0, look, left + shape["width"] / 2, bottom - shape["height"] - 0.6)
+
+
 def film(world: Any, seed: int, choices: Sequence[int]) -> Film:
     world.start(seed)
-    state, frames = world.state[0], len(choices) + 1
-    height, since, items, markers = int(state["height"]), dict[tuple[float, float], int](), [], []
-    sprites, lines = np.full((frames, 4, 4), [0.0, 0, 0, _NOTHING]), np.zeros(frames)
+    state = world.state[0]
+    floor = _MARGIN + int(state["height"])
+    frames = len(choices) + 1
+    sprites = np.full((frames, _CELLS_A_PIECE, 4), [0.0, 0, 0, _NOTHING])
+    lines = np.zeros(frames)
+    filled_since: dict[Point, int] = {}
+    items: list[Item] = []
+    markers: list[Marker] = []
     for frame, choice in enumerate(choices):
-        piece, places = int(state["piece"]), state["places"][: state["count"]].tolist()
-        for turn, left, row in places:
-            shape = SHAPES[piece, turn]
-            markers.append((left + shape["width"] / 2, _MARGIN + height - row - shape["height"] - 0.1, 270))
+        piece = int(state["piece"])
+        places = state["places"][: state["count"]].tolist()
+        markers += [_marker(piece, turn, left, floor - row) for turn, left, row in places]
         turn, left, row = places[choice]
-        sprites[frame, :, :2] = _cells(SHAPES[piece, turn]["bits"].tolist(), left, row, height)
-        sprites[frame, :, 3] = piece
+        sprites[frame] = [(*cell, 0, piece) for cell in _cells(SHAPES[piece, turn]["bits"].tolist(), left, floor - row)]
         lines[frame + 1] = lines[frame] + world.play(choice)
-        filled = _cells(state["board"].tolist(), 0, 0, height)
-        items += [Item(*cell, _SETTLED, since[cell], frame) for cell in sorted(since.keys() - filled)]
-        since = {cell: since.get(cell, frame + 1) for cell in filled}
-    items += [Item(*cell, _SETTLED, first, frames) for cell, first in since.items()]
-    backdrop: list[Shape] = [box("#171b28", 0, _MARGIN, COLUMNS, _MARGIN + height)]
-    counters = {"lines": lines, "pieces": np.arange(frames, dtype=float)}
-    size = (COLUMNS, height + _MARGIN)
-    return Film(size, 4, "#000000", backdrop, [*_LOOKS, []], items, sprites, counters, np.array(markers), glides=False)
+        filled = _cells(state["board"].tolist(), 0, floor)
+        items += [Item(*cell, _SETTLED, filled_since[cell], frame) for cell in sorted(filled_since.keys() - filled)]
+        filled_since = {cell: filled_since.get(cell, frame + 1) for cell in filled}
+    items += [Item(*cell, _SETTLED, first, frames) for cell, first in filled_since.items()]
+    return Film(
+        size=(COLUMNS, floor),
+        frames_per_second=_PIECES_PER_SECOND,
+        legend=_LEGEND,
+        background="#000000",
+        backdrop=[box("#171b28", 0, _MARGIN, COLUMNS, floor)],
+        looks=_LOOKS,
+        sprites=sprites,
+        counters={"lines": lines, "pieces": np.arange(frames, dtype=float)},
+        markers=markers,
+        items=items,
+        marks_every_option=False,
+        glides=False,
+    )

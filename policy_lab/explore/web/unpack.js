@@ -1,8 +1,13 @@
-// Turns each packed array of the page's data (see page.py) back into numbers, with NaN for absent ones.
+// Turns the packed arrays of the page's data (see packing.py) back into numbers, with NaN for absent ones.
+
+async function inflate(base64) {
+  const zipped = new Blob([Uint8Array.from(atob(base64), (char) => char.charCodeAt(0))]);
+  const stream = zipped.stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
 
 async function unpackArray({ distinct, width, packed }) {
-  const zipped = new Blob([Uint8Array.from(atob(packed), (char) => char.charCodeAt(0))]);
-  const planes = new Uint8Array(await new Response(zipped.stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer());
+  const planes = await inflate(packed);
   const values = new Float64Array(planes.length / width);
   let code = 0;
   for (let index = 0; index < values.length; index++) {
@@ -13,9 +18,12 @@ async function unpackArray({ distinct, width, packed }) {
   return values;
 }
 
-async function unpack(value) {
+/** Unpacks, in place, everything packed that `value` holds. */
+export async function unpack(value) {
   if (typeof value !== "object" || value === null) return value;
   if (typeof value.packed === "string") return unpackArray(value);
+  if (typeof value.gzipped === "string") return inflate(value.gzipped);
+  if (Array.isArray(value) && typeof value[0] !== "object") return value;
   await Promise.all(Object.keys(value).map(async (key) => (value[key] = await unpack(value[key]))));
   return value;
 }

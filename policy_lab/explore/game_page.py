@@ -1,0 +1,119 @@
+"""The page for a game: players side by side on the same seeds, judged by the search."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from oracle.contract import Game
+from oracle.parallel.workers import Workers
+from policy_lab.evaluate import evaluate
+from policy_lab.explore.page import build_page
+from policy_lab.explore.replay_data import game_data
+from policy_lab.explore.replays import ReplayedPlayer, with_final_totals
+from policy_lab.explore.results import Figure, agreement_figure, learning_figures, score_figure
+from policy_lab.export import web_model
+from policy_lab.outputs import figure
+from structured_policy import Policy
+
+_ROLES = {"oracle": "the search", "random": "picks at random", "first": "picks the first option"}
+
+
+def _judge(game: Game, look_ahead: str) -> dict[str, str]:
+    """How the page speaks of the search."""
+    player = "the game's hand-written rule" if game.rule_names else "random moves"
+    explanation = (
+        f"The search tries each option in a copy of the game, and plays on with {player} for {look_ahead}."
+        " An option's value is the game's own reckoning of what that gains, so higher is better."
+    )
+    hint = f"gain in the next {look_ahead}"
+    if game.failure_cost:
+        hint += f", less {game.failure_cost:,g} for a death"
+        explanation += f" A death on the way takes {game.failure_cost:,g} off."
+    explanation += (
+        " Its favourite is the option with the highest value, and a disagreement is a choice with a lower one."
+        " The search is a second opinion, which a good model can beat."
+    )
+    return {
+        "row": "search's value",
+        "hint": hint,
+        "axis": "search prefers",
+        "agrees": "The search agrees.",
+        "prefers": "The search prefers",
+        "ties": "The search values all alike.",
+        "explanation": explanation,
+    }
+
+
+def _score_figure(
+    game: Game, players: Sequence[ReplayedPlayer], score_seeds: Sequence[int], workers: Workers
+) -> Figure:
+    total = game.totals[0]
+
+    def scores_of(player: str | Policy) -> list[float]:
+        return [each[total] for each in evaluate(game, player, score_seeds, workers=workers)["games"]]
+
+    scores = {}
+    for each in players:
+        sees_more = each.game is not None and each.game.settings != game.settings
+        name = f"{each.name}, not comparable" if sees_more else each.name
+        # The search is too slow for hundreds of games.
+        replayed = [replay.totals[total] for replay in each.replays]
+        scores[name] = replayed if each.player == "oracle" else scores_of(each.player)
+    has_rule = any(each.player in game.rule_names for each in players)
+    for baseline in ["random"] if has_rule else ["random", *game.rule_names[-1:]]:
+        if baseline not in scores:
+            scores[baseline] = scores_of(baseline)
+    return score_figure(total, scores, {} if game.chosen_settings else game.published)
+
+
+def _role(player: str | Policy) -> str:
+    return "trained model" if isinstance(player, Policy) else _ROLES.get(player, "hand-written rule")
+
+
+def _summary(game: Game, players: Sequence[ReplayedPlayer]) -> str:
+    changed = ", ".join(f"{name} {Path(figure(value)).name}" for name, value in game.chosen_settings.items())
+    sentences = ["Recorded games, with the reasons for each choice."]
+    if len(players) > 1:
+        sentences.append("All players meet the same seed.")
+    if changed:
+        sentences.append(f"Settings: {changed}.")
+    if any(replay.cut for each in players for replay in each.replays):
+        sentences.append("A long game is shown only from its start.")
+    return " ".join(sentences)
+
+
+def game_page(
+    game: Game, players: Sequence[ReplayedPlayer], seeds: Sequence[int], score_seeds: Sequence[int], workers: Workers
+) -> str:
+    players = [with_final_totals(each, seeds, workers) for each in players]
+    drawing = ""
+    look_ahead = f"{game.horizon} decisions"
+    shown: list[dict[str, Any]] = []
+    for each in players:
+        replays = []
+        for seed, replay in zip(seeds, each.replays, strict=True):
+            film = game.film(seed, replay.choices.tolist())
+            if film:
+                drawing = film.legend
+            if film and film.glides:
+                look_ahead = f"{game.horizon / film.frames_per_second:.3g} seconds"
+            replays.append(game_data(replay, film, None, 0))
+        model = web_model(each.player) if isinstance(each.player, Policy) else None
+        shown.append({"name": each.name, "role": _role(each.player), "model": model, "replays": replays})
+    judged = [each for each in players if each.replays[0].labelled]
+    data = {
+        "isTable": False,
+        "summary": _summary(game, players),
+        "drawing": drawing,
+        "seeds": list(map(str, seeds)),
+        "judge": _judge(game, look_ahead) if judged else None,
+        "factNotes": list(game.fact_notes.items()),
+        "optionNotes": list(game.option_notes.items()),
+        "players": shown,
+        "figures": [
+            _score_figure(game, players, score_seeds, workers),
+            *learning_figures(players),
+            *(agreement_figure(each, "search") for each in judged),
+        ],
+    }
+    return build_page(f"{' beside '.join(each.name for each in players)}, playing {game.name}", data)

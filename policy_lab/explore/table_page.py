@@ -1,0 +1,57 @@
+"""The page for labelled decisions: models side by side on the same table, judged by its labels."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from policy_lab.data.decisions import Decisions
+from policy_lab.explore.page import build_page
+from policy_lab.explore.replay_data import table_data
+from policy_lab.explore.replays import replay_table
+from policy_lab.explore.results import agreement_figure, learning_figures
+from policy_lab.export import web_model
+from policy_lab.outputs import PathLike
+from policy_lab.score import labelled_decisions
+from structured_policy import Policy
+
+MAX_ROWS = 50_000  # options and objects
+
+_JUDGE = {
+    "row": "label",
+    "hint": "from the file; the highest is the right answer",
+    "axis": "label",
+    "agrees": "The label agrees.",
+    "prefers": "The label is",
+    "ties": "All options have the same label.",
+}
+
+
+def _first_part(decisions: Decisions) -> Decisions:
+    rows_before = decisions.starts + (0 if decisions.objects is None else decisions.objects.starts)
+    return decisions.take(np.flatnonzero(rows_before < MAX_ROWS))
+
+
+def table_page(source: PathLike, models: Mapping[str, Policy]) -> str:
+    players = []
+    shown = []
+    for name, policy in models.items():
+        decisions = labelled_decisions(source, policy)
+        part = _first_part(decisions)
+        player = replay_table(name, policy, part)
+        players.append(player)
+        replays = list(map(table_data, player.replays))
+        shown.append({"name": name, "role": "trained model", "model": web_model(policy), "replays": replays})
+    held = f"The first {len(part):,} of {len(decisions):,}" if len(part) < len(decisions) else f"All {len(part):,}"
+    data = {
+        "isTable": True,
+        "summary": f"{held} decisions, with the model's answer to each. This page holds their facts and labels.",
+        "drawing": "",
+        "seeds": [],
+        "judge": _JUDGE,
+        "factNotes": [],
+        "optionNotes": [],
+        "players": shown,
+        "figures": [*(agreement_figure(each, "label") for each in players), *learning_figures(players)],
+    }
+    return build_page(Path(source).name, data)

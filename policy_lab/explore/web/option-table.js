@@ -1,0 +1,76 @@
+// The table of a decision's options: the model's probabilities, the judge's values, and the facts.
+
+import { element } from "dom.js";
+import { FactTable, tableRow } from "fact-table.js";
+import { formatNumber, formatPercent } from "format.js";
+
+export class OptionTable extends FactTable {
+  constructor(about, onEdit) {
+    super("options", new Map(about.factNotes), onEdit);
+    this.judge = about.judge;
+  }
+
+  get owners() {
+    return this.decision.options;
+  }
+
+  get facts() {
+    return this.decision.optionFacts;
+  }
+
+  get inputs() {
+    return this.decision.policy.schema.inputs;
+  }
+
+  ranked() {
+    return this.decision.ranked();
+  }
+
+  pinned() {
+    return [this.decision.chosen ?? this.decision.played, this.decision.favourite];
+  }
+
+  head() {
+    const names = tableRow("option", "", this.shown.map((option) => this.heading(option)), "names");
+    this.bars = this.shown.map(() => element("td", { className: "bar" }));
+    return this.decision.policy ? [names, tableRow("probability", "by the model", this.bars)] : [names];
+  }
+
+  body() {
+    const { shared, sharedFacts, favourites } = this.decision;
+    const rows = [];
+    if (favourites.length) {
+      const cells = this.shown.map((option) => element("td", {}, formatNumber(option.label)));
+      rows.push(tableRow(this.judge.row, this.judge.hint, cells, "labels"));
+    }
+    rows.push(...this.factRows());
+    if (sharedFacts.length) rows.push(tableRow("Facts that all options share", "", [], "section"));
+    return [...rows, ...sharedFacts.map((fact) => this.factRow(fact, [shared], "shared"))];
+  }
+
+  render() {
+    super.render();
+    this.renderAnswer();
+  }
+
+  /** After an edit of `owner`, whose column must stay, the model may choose an option that has none. */
+  afterEdit(owner) {
+    if (this.columns.include(this.needed(owner))) this.render();
+    else this.renderAnswer();
+  }
+
+  renderAnswer() {
+    this.shown.forEach((option, index) => {
+      const chosen = option === this.decision.chosen;
+      const favourite = this.decision.favourites.includes(option);
+      const heading = this.heading(option);
+      heading.classList.toggle("chosen", chosen);
+      heading.classList.toggle("favourite", favourite);
+      heading.querySelector(".signs").textContent = (chosen ? "✓" : "") + (favourite ? "★" : "");
+      const bar = this.bars[index];
+      bar.textContent = option.probability === undefined ? "–" : formatPercent(option.probability, 1);
+      bar.style.setProperty("--share", formatPercent(option.probability ?? 0));
+      Object.assign(bar.dataset, { of: option.name, probability: option.probability ?? "" });
+    });
+  }
+}

@@ -1,0 +1,59 @@
+// One player at a glance: who it is, its board, its timeline, and what has just happened.
+
+import { fromTemplate } from "dom.js";
+import { FilmBoard } from "film-board.js";
+import { PictureBoard } from "picture-board.js";
+import { Timeline } from "timeline.js";
+import { recordedVerdict } from "verdict.js";
+
+export class PlayerCard {
+  /** `on` has the handlers `follow` and `seek`. */
+  constructor(player, about, on) {
+    this.judge = about.judge;
+    this.root = fromTemplate("player-card");
+    this.part(".name").textContent = player.name;
+    this.part(".role").textContent = player.role;
+    this.part(".role").classList.toggle("model", Boolean(player.model));
+    this.radio = this.part("[type=radio]");
+    this.radio.hidden = about.players.length === 1;
+    this.radio.onchange = on.follow;
+    this.part(".timeline").onclick = ({ offsetX, target }) => on.seek(Math.round((offsetX / target.clientWidth) * this.end));
+  }
+
+  part(selector) {
+    return this.root.querySelector(selector);
+  }
+
+  open(replay, end) {
+    this.replay = replay;
+    this.end = end;
+    const root = this.part(".board");
+    this.board = null;
+    if (replay.film) this.board = new FilmBoard(root, replay.film);
+    if (replay.pictures) this.board = new PictureBoard(root, replay.pictures);
+    root.hidden = !this.board;
+    if (this.board) root.style.setProperty("--aspect", this.board.size[0] / this.board.size[1]);
+  }
+
+  resize() {
+    this.board?.resize();
+    this.timeline = new Timeline(this.part(".timeline"), this.replay, this.end);
+  }
+
+  draw(time, moment, decision) {
+    this.board?.draw(time, moment, decision);
+    this.timeline.draw(time);
+    const counters = this.board?.counters(time, moment) ?? [];
+    this.part(".counters").textContent = counters.map(([name, value]) => `${name} ${value}`.replaceAll(" ", "\u00a0")).join(" · ");
+    this.root.classList.toggle("died", Boolean(moment.death));
+    this.root.classList.toggle("ended", moment.ended);
+    this.part(".status").textContent = this.status(moment, decision);
+  }
+
+  status({ death, ended }, decision) {
+    const sentences = [];
+    if (death) sentences.push(`✕ Died after choosing ${decision.played.name}.`);
+    if (ended) sentences.push(this.replay.ending);
+    return sentences.join(" ") || recordedVerdict(decision, this.judge);
+  }
+}

@@ -1,0 +1,64 @@
+// Keeps one player's card and decision panel in step with the clock.
+
+import { Decision } from "decision.js";
+import { DecisionPanel } from "decision-panel.js";
+import { PlayerCard } from "player-card.js";
+import { Replay } from "replay.js";
+import { makePolicy } from "scorer.js";
+import { unpack } from "unpack.js";
+
+const PANEL_REFRESH_MS = 150; // during play, a table that changed faster could not be read
+
+export class Player {
+  constructor(data, about, clock, onFollow) {
+    this.name = data.name;
+    this.clock = clock;
+    this.policy = data.model && makePolicy(data.model);
+    this.packedReplays = data.replays;
+    this.replays = [];
+    const seek = (time) => clock.seek(time);
+    this.card = new PlayerCard(data, about, { follow: onFollow, seek });
+    this.panel = new DecisionPanel(data, about, { seek, touch: () => this.pauseAtPanel(), edit: () => this.draw(), undo: () => this.undo() });
+  }
+
+  load(seedIndex) {
+    this.replays[seedIndex] ??= unpack(this.packedReplays[seedIndex]).then((unpacked) => new Replay(unpacked));
+    return this.replays[seedIndex];
+  }
+
+  open(replay) {
+    this.replay = replay;
+    this.decision = null;
+    this.card.open(replay, this.clock.end);
+  }
+
+  resize() {
+    this.card.resize();
+    this.panel.resize();
+  }
+
+  /** Pauses at what the panel shows, so that the cell under the pointer is not replaced. */
+  pauseAtPanel() {
+    if (!this.clock.playing) return;
+    this.decision = this.panel.decision;
+    this.clock.seek(this.panelTime);
+  }
+
+  undo() {
+    this.decision = null;
+    this.draw();
+  }
+
+  draw() {
+    const { time, playing } = this.clock;
+    const moment = this.replay.momentAt(time);
+    if (this.decision?.index !== moment.index) this.decision = new Decision(this.replay, moment.index, this.policy);
+    this.card.draw(time, moment, this.decision);
+    if (playing && performance.now() - this.panelDrawnAt < PANEL_REFRESH_MS) return;
+    if (this.panel.decision !== this.decision) this.panel.show(this.decision);
+    this.panel.showMoment(moment);
+    this.panelTime = this.replay.stops.findLast((stop) => stop <= time) ?? 0;
+    if (moment.ended) this.panelTime = Math.floor(time);
+    this.panelDrawnAt = performance.now();
+  }
+}
