@@ -5,20 +5,29 @@ from pathlib import Path
 from typing import Any
 
 from oracle import seeds as seed_ranges
+from oracle.check import check_for_search, copy_fault
 from oracle.contract import Game
 from oracle.games import GameLike, make_game
 from oracle.parallel.workers import Workers
 from oracle.seeds import parse_seeds
-from policy_lab.explore.clip import Board, FilmBoard, parse_span, to_gif
+from policy_lab.explore.clip import Board, FilmBoard, PictureBoard, parse_span, to_gif
 from policy_lab.explore.game_page import game_page
 from policy_lab.explore.replays import player_names, replay_game
 from policy_lab.explore.table_page import table_page
-from policy_lab.outputs import PathLike, output_path
-from structured_policy import Policy, PolicyError, as_policy, staged
+from policy_lab.outputs import PathLike, new_file, output_path
+from structured_policy import Policy, PolicyError, as_policy
 
 MAX_PLAYERS = 6
 
 Player = PathLike | Policy
+
+
+def _board(game: Game, seed: int, choices: Sequence[int]) -> Board:
+    if film := game.film(seed, choices):
+        return FilmBoard(film)
+    if pictures := game.pictures(seed, choices):
+        return PictureBoard(pictures, len(choices) + 1, game.pictures_per_second)
+    raise PolicyError("this game has no drawing, so it has no GIF; name an .html file, or give the game a render()")
 
 
 def _gif(game: Game, players: Mapping[str, Player], seed: int, clip: str, workers: Workers) -> bytes:
@@ -26,17 +35,19 @@ def _gif(game: Game, players: Mapping[str, Player], seed: int, clip: str, worker
     boards: dict[str, Board] = {}
     for name, player in players.items():
         [replay] = replay_game(game, name, player, [seed], workers, labelled=False).replays
-        film = game.film(seed, replay.choices.tolist())
-        if film is None:
-            raise PolicyError("this game has no drawing, so it has no GIF; name an .html file")
-        boards[name] = FilmBoard(film)
+        boards[name] = _board(game, seed, replay.choices.tolist())
     return to_gif(boards, start, end)
 
 
 def _page(
     game: Game, players: Mapping[str, Player], seeds: Sequence[int], score_seeds: Sequence[int], workers: Workers
 ) -> bytes:
-    replayed = [replay_game(game, name, player, seeds, workers, labelled=True) for name, player in players.items()]
+    searchable = copy_fault(game) is None
+    if searchable:
+        check_for_search(game)
+    replayed = [
+        replay_game(game, name, player, seeds, workers, labelled=searchable) for name, player in players.items()
+    ]
     return game_page(game, replayed, seeds, score_seeds, workers).encode()
 
 
@@ -45,7 +56,7 @@ def explore(
     out: PathLike,
     *,
     game: GameLike | None = None,
-    data: PathLike | None = None,
+    data: Any = None,
     seeds: str | Iterable[int] = "100-102",
     score_seeds: str | Iterable[int] = seed_ranges.EVALUATION,
     clip: str = "0-12",
@@ -53,7 +64,10 @@ def explore(
     workers: int | None = None,
     **settings: Any,
 ) -> Path:
-    """The file's ending picks the format. With `data` in place of a `game`, the players are models."""
+    """The file's ending picks the format. With `data` in place of a `game`, the players are models.
+
+    `settings` are the game's, or for `data` the flags that name its columns.
+    """
     path = output_path(out, force)
     players = [players] if isinstance(players, (str, Path, Policy)) else players
     as_gif = path.suffix.lower() == ".gif"
@@ -63,8 +77,7 @@ def explore(
         raise PolicyError(f"name either --game G or --data PATH, and 1 to {MAX_PLAYERS} players")
     named = dict(zip(player_names(players), players, strict=True))
     if game is None:
-        assert data is not None
-        content = table_page(data, {name: as_policy(player) for name, player in named.items()}).encode()
+        content = table_page(data, {name: as_policy(player) for name, player in named.items()}, settings).encode()
     else:
         game = make_game(game, **settings)
         seeds = parse_seeds(seeds)
@@ -73,6 +86,6 @@ def explore(
             content = (
                 _gif(game, named, seeds[0], clip, pool) if as_gif else _page(game, named, seeds, score_seeds, pool)
             )
-    with staged(path) as draft:
+    with new_file(out, force) as draft:
         draft.write_bytes(content)
     return path

@@ -1,25 +1,29 @@
 """The page for a game: players side by side on the same seeds, judged by the search."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from oracle.contract import Game
+from oracle.errors import GameError
 from oracle.parallel.workers import Workers
 from policy_lab.evaluate import evaluate
 from policy_lab.explore.page import build_page
+from policy_lab.explore.pictures import MAX_PAGE_BYTES, packed_pictures
 from policy_lab.explore.replay_data import game_data
 from policy_lab.explore.replays import ReplayedPlayer, with_final_totals
 from policy_lab.explore.results import Figure, agreement_figure, learning_figures, score_figure
 from policy_lab.export import web_model
-from policy_lab.outputs import figure
+from policy_lab.outputs import figure, say
 from structured_policy import Policy
 
 _ROLES = {"oracle": "the search", "random": "picks at random", "first": "picks the first option"}
 
 
-def _judge(game: Game, look_ahead: str) -> dict[str, str]:
+def _judge(game: Game, replay: Mapping[str, Any]) -> dict[str, str]:
     """How the page speaks of the search."""
+    in_real_time = replay["film"] and replay["film"]["glides"]
+    look_ahead = f"{game.horizon / replay['rate']:.3g} seconds" if in_real_time else f"{game.horizon} decisions"
     player = "the game's hand-written rule" if game.rule_names else "random moves"
     explanation = (
         f"The search tries each option in a copy of the game, and plays on with {player} for {look_ahead}."
@@ -77,36 +81,53 @@ def _summary(game: Game, players: Sequence[ReplayedPlayer]) -> str:
         sentences.append("All players meet the same seed.")
     if changed:
         sentences.append(f"Settings: {changed}.")
+    if not players[0].replays[0].labelled:
+        sentences.append("This game cannot be copied, so no search judges the choices.")
     if any(replay.cut for each in players for replay in each.replays):
         sentences.append("A long game is shown only from its start.")
     return " ".join(sentences)
+
+
+def _pictures(game: Game, seed: int, choices: Sequence[int], most_bytes: int) -> dict[str, Any] | None:
+    try:
+        pictures = game.pictures(seed, choices)
+    except GameError as error:  # it lacks a package to draw with, and the rest of the page needs none
+        say(f"Seed {seed} is shown without pictures. {error}")
+        return None
+    return None if pictures is None else packed_pictures(pictures, most_bytes)
+
+
+def _player_data(game: Game, player: ReplayedPlayer, seeds: Sequence[int], picture_bytes: int) -> dict[str, Any]:
+    replays = []
+    for seed, replay in zip(seeds, player.replays, strict=True):
+        choices = replay.choices.tolist()
+        film = game.film(seed, choices)
+        pictures = None if film else _pictures(game, seed, choices, picture_bytes)
+        replays.append(game_data(replay, film, pictures, game.pictures_per_second))
+    model = web_model(player.player) if isinstance(player.player, Policy) else None
+    return {"name": player.name, "role": _role(player.player), "model": model, "replays": replays}
+
+
+def _drawing(replay: Mapping[str, Any]) -> str:
+    if replay["film"]:
+        return str(replay["film"]["legend"])
+    return "The game drew these pictures itself, one before each decision." if replay["pictures"] else ""
 
 
 def game_page(
     game: Game, players: Sequence[ReplayedPlayer], seeds: Sequence[int], score_seeds: Sequence[int], workers: Workers
 ) -> str:
     players = [with_final_totals(each, seeds, workers) for each in players]
-    drawing = ""
-    look_ahead = f"{game.horizon} decisions"
-    shown: list[dict[str, Any]] = []
-    for each in players:
-        replays = []
-        for seed, replay in zip(seeds, each.replays, strict=True):
-            film = game.film(seed, replay.choices.tolist())
-            if film:
-                drawing = film.legend
-            if film and film.glides:
-                look_ahead = f"{game.horizon / film.frames_per_second:.3g} seconds"
-            replays.append(game_data(replay, film, None, 0))
-        model = web_model(each.player) if isinstance(each.player, Policy) else None
-        shown.append({"name": each.name, "role": _role(each.player), "model": model, "replays": replays})
+    picture_bytes = MAX_PAGE_BYTES // (len(players) * len(seeds))
+    shown = [_player_data(game, each, seeds, picture_bytes) for each in players]
+    first_replay = shown[0]["replays"][0]
     judged = [each for each in players if each.replays[0].labelled]
     data = {
         "isTable": False,
         "summary": _summary(game, players),
-        "drawing": drawing,
+        "drawing": _drawing(first_replay),
         "seeds": list(map(str, seeds)),
-        "judge": _judge(game, look_ahead) if judged else None,
+        "judge": _judge(game, first_replay) if judged else None,
         "factNotes": list(game.fact_notes.items()),
         "optionNotes": list(game.option_notes.items()),
         "players": shown,

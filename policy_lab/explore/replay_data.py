@@ -32,6 +32,7 @@ def _counter(name: str, values: Floats) -> dict[str, Any]:
 def _film(film: Film) -> dict[str, Any]:
     return {
         "size": film.size,
+        "legend": film.legend,
         "background": film.background,
         "backdrop": film.backdrop,
         "captions": film.captions,
@@ -79,6 +80,7 @@ def _ending(replay: Replay) -> str:
 
 def _decisions(replay: Replay) -> dict[str, Any]:
     decisions = replay.decisions
+    labels = decisions.labels if decisions.grades is None else decisions.grades
     regrets = decisions.shortfall(decisions.labels)[decisions.starts + replay.choices]
     return {
         **_table(decisions),
@@ -86,7 +88,7 @@ def _decisions(replay: Replay) -> dict[str, Any]:
         "optionNames": decisions.option_names,
         "options": packed(decisions.options),
         "choices": packed(replay.choices),
-        "labels": packed(decisions.labels) if replay.labelled else None,
+        "labels": packed(labels) if replay.labelled else None,
         "regrets": packed(regrets) if replay.labelled else None,
     }
 

@@ -2,23 +2,31 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from oracle.contract import Game
+from oracle.errors import exit_as_error
 from oracle.parallel.workers import Workers
-from oracle.play.arena import PlayerSpec, Sampling
+from oracle.play.arena import Arena, Sampling
+from oracle.play.log import Kept
 from policy_lab.client import is_url
 from policy_lab.data.decisions import Decisions, Integers
 from policy_lab.data.labelling import as_decisions
-from policy_lab.evaluate import find_player, is_function
-from policy_lab.outputs import PathLike
+from policy_lab.outputs import PathLike, progress_bar
+from policy_lab.players import find_player, is_function
 from structured_policy import Policy, PolicyError
 
 MAX_DECISIONS = 400_000  # of one player in one page
-MAX_ROWS = 60_000  # options of one game; a longer game is shown from its start
+# A replay is cut once its decisions hold so many of one of these. Declared options count whether legal or not.
+_MOST_OPTIONS = 60_000
+_MOST_OBJECTS = 200_000
+_MOST_VALUES = 4_000_000  # of facts
+
+_DECISIONS_AT_ONCE = 20
 
 
 class Replay(NamedTuple):
@@ -35,7 +43,7 @@ class ReplayedPlayer(NamedTuple):
     """One player, and its replay of each seed."""
 
     name: str
-    player: PlayerSpec
+    player: str | Policy
     replays: list[Replay]
     game: Game | None = None  # as it is set up for this player; None for a table
 
@@ -59,6 +67,33 @@ def _totals(game: Game, values: Sequence[float]) -> dict[str, float]:
     return {name: value for name, value in zip(game.totals, values, strict=True) if not math.isnan(value)}
 
 
+def _replay_start(player: str | Policy, labelled: bool, game: Game, seed: int) -> Replay:
+    """Plays until the game ends or passes a limit, so that an endless game cannot fill the memory."""
+    arena = Arena(game, player, sampling=Sampling(1.0, labelled))
+    parts = []
+    options = objects = values = 0
+    with exit_as_error(game.name):
+        arena.start(seed)
+        while not arena.world.ended() and options < _MOST_OPTIONS and objects < _MOST_OBJECTS and values < _MOST_VALUES:
+            kept = arena.play_on(_DECISIONS_AT_ONCE).kept
+            parts.append(kept)
+            options += len(kept.notes) * len(game.options) or len(kept.own)
+            objects += len(kept.objects)
+            values += len(kept.own) * len(game.schema.facts) + kept.objects.size
+    if not parts:
+        raise PolicyError(f"seed {seed}: the game ended before the player was asked anything")
+    kept = Kept.join(parts)
+    return Replay(
+        decisions=as_decisions(game, [kept], [seed], 1.0),
+        choices=kept.notes["choice"],
+        times=kept.notes["time"],
+        deaths=np.flatnonzero(kept.notes["failed"]),
+        totals=_totals(game, arena.totals().tolist()),
+        cut=not arena.world.ended(),
+        labelled=labelled,
+    )
+
+
 def replay_game(
     game: Game, name: str, given: PathLike | Policy, seeds: Sequence[int], workers: Workers, *, labelled: bool
 ) -> ReplayedPlayer:
@@ -66,23 +101,16 @@ def replay_game(
         fix = "record it with 'evaluate --record', and explore that with --data"
         raise PolicyError(f"a server cannot be replayed, nor can a function; {fix}")
     game, player = find_player(game, given)
-    most = MAX_ROWS // len(game.options)
-    # One decision more than is shown tells a game that goes on from one that ends just there.
-    sampling = Sampling(1.0, labelled, most=most + 1)
-    replays: list[Replay] = []
-    total = 0
-    for seed, played in zip(seeds, workers.play(game, player, seeds, sampling=sampling), strict=True):
-        notes = played.notes[:most]
-        if not len(notes):
-            raise PolicyError(f"seed {seed}: the game ended before the player was asked anything")
-        total += len(notes)
-        if total > MAX_DECISIONS:
-            raise PolicyError(f"that is past the limit of {MAX_DECISIONS:,} decisions a player; name fewer --seeds")
-        decisions = as_decisions(game, [played], [seed], 1.0).take(np.arange(len(notes)))
-        totals = _totals(game, played.totals.tolist())
-        cut = len(played.notes) > most
-        deaths = np.flatnonzero(notes["failed"])
-        replays.append(Replay(decisions, notes["choice"], notes["time"], deaths, totals, cut, labelled))
+    assert isinstance(player, (str, Policy))
+    replays = []
+    decisions = 0
+    with progress_bar(f"replay {name}", len(seeds), unit="game") as bar:
+        for replay in workers.map(partial(_replay_start, player, labelled), game, seeds):
+            decisions += len(replay.choices)
+            if decisions > MAX_DECISIONS:
+                raise PolicyError(f"that is past the limit of {MAX_DECISIONS:,} decisions a player; name fewer --seeds")
+            replays.append(replay)
+            bar.update()
     return ReplayedPlayer(name, player, replays, game)
 
 

@@ -1,7 +1,9 @@
 """The page for labelled decisions: models side by side on the same table, judged by its labels."""
 
 from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +13,6 @@ from policy_lab.explore.replay_data import table_data
 from policy_lab.explore.replays import replay_table
 from policy_lab.explore.results import agreement_figure, learning_figures
 from policy_lab.export import web_model
-from policy_lab.outputs import PathLike
 from policy_lab.score import labelled_decisions
 from structured_policy import Policy
 
@@ -32,11 +33,11 @@ def _first_part(decisions: Decisions) -> Decisions:
     return decisions.take(np.flatnonzero(rows_before < MAX_ROWS))
 
 
-def table_page(source: PathLike, models: Mapping[str, Policy]) -> str:
+def table_page(source: Any, models: Mapping[str, Policy], columns: Mapping[str, Any]) -> str:
     players = []
     shown = []
     for name, policy in models.items():
-        decisions = labelled_decisions(source, policy)
+        decisions = labelled_decisions(source, policy, **columns)
         part = _first_part(decisions)
         player = replay_table(name, policy, part)
         players.append(player)
@@ -54,4 +55,4 @@ def table_page(source: PathLike, models: Mapping[str, Policy]) -> str:
         "players": shown,
         "figures": [*(agreement_figure(each, "label") for each in players), *learning_figures(players)],
     }
-    return build_page(Path(source).name, data)
+    return build_page(Path(source).name if isinstance(source, (str, PathLike)) else "Labelled decisions", data)

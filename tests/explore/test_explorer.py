@@ -13,16 +13,16 @@ from policy_lab.explore import explore
 def test_a_film_has_every_tick_of_the_game_that_was_played(settings):
     game = make_game("pacman", **settings)
     played = Arena(game, "greedy", sampling=Sampling(1.0)).play(105)
-    film = game.film(105, played.notes["choice"].tolist())
+    film = game.film(105, played.kept.notes["choice"].tolist())
     totals = dict(zip(game.totals, played.totals, strict=True))
     assert (len(film.sprites), film.counters["pellets"][-1]) == (totals["ticks"] + 1, totals["pellets"])
-    assert len(film.markers) == played.notes["count"].sum()
+    assert len(film.markers) == played.kept.notes["count"].sum()
     assert len(film.deaths) == totals["deaths"]
     moves = np.abs(np.diff(film.sprites[:, -1, :2], axis=0)).sum(axis=1)
     assert (moves > 0.4).sum() <= 8  # lives, levels and the tunnel
     if "random_opening" not in settings:
-        for time, facts in zip(played.notes["time"][::50], played.facts[::50], strict=True):
-            assert sum(item.first <= time <= item.last for item in film.items) == facts[0, 2]
+        for time, shared in zip(played.kept.notes["time"][::50], played.kept.shared[::50], strict=True):
+            assert sum(item.first <= time <= item.last for item in film.items) == shared[1]
 
 
 def test_a_gif_shows_the_players_side_by_side(cli, tmp_path):

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def notes(pacman):
-    return Arena(make_game("pacman"), pacman, sampling=Sampling(1.0)).play(100).notes
+    return Arena(make_game("pacman"), pacman, sampling=Sampling(1.0)).play(100).kept.notes
 
 
 def test_playing_stepping_and_the_keys(visit):

@@ -8,7 +8,6 @@ from browsers import PHONE
 from sample_pages import HOSTILE, OFFERS_POLICY, offers
 from selenium.webdriver import ActionChains, Keys
 
-from oracle.contract import as_state
 from oracle.games import make_game
 from oracle.play.arena import Arena, Sampling
 
@@ -29,10 +28,11 @@ def with_price(request, price):
 
 def test_the_page_answers_as_python_does(visit, pacman):
     page = visit("pacman")
-    played = Arena(make_game("pacman"), pacman, sampling=Sampling(1.0)).play(100)
+    kept = Arena(make_game("pacman"), pacman, sampling=Sampling(1.0)).play(100).kept
+    states = list(kept.states(pacman.schema))
     for index in (0, 333, 2000):
-        page.seek(int(played.notes["time"][index]))
-        state = as_state(pacman.schema.facts, played.facts[index, : played.notes["count"][index]])
+        page.seek(int(kept.notes["time"][index]))
+        state = states[index]
         assert page.probabilities() == answer(pacman, state)
     before = page.probabilities()
     choice = pacman.decide(state).choice
@@ -55,7 +55,7 @@ def test_typed_numbers_are_read_as_meant_or_asked_about(visit):
     assert page.has_focus(PRICE) and not page.texts(".note")
 
     page.type_over(PRICE, "2 500,5")
-    assert page.text(".note") == "o1: The model tells apart only 0 to 1000, so it uses 1000."
+    assert page.text(".note") == "o1: The model reads no value above 1000, so it uses 1000."
     assert page.probabilities() == answer(OFFERS_POLICY, with_price(request, 2500.5))
 
 

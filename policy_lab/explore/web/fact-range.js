@@ -17,9 +17,11 @@ export function remarkOn(fact, value, inputs) {
   const own = inputs.filter((input) => input.fact === fact.name);
   if (!own.length) return "The model does not use this fact, so its answer stays.";
   if (typeof value !== "number") return null;
-  const low = Math.min(...own.map((input) => input.low));
-  const high = Math.max(...own.map((input) => input.high));
-  if (low <= value && value <= high) return null;
-  const used = Math.min(Math.max(value, low), high);
-  return `The model tells apart only ${formatNumber(low)} to ${formatNumber(high)}, so it uses ${formatNumber(used)}.`;
+  const ranges = own.filter((input) => input.low < input.high); // the others say only whether there is a value
+  if (!ranges.length) return "The model reads only whether this fact has a value.";
+  const low = Math.min(...ranges.map((input) => input.low));
+  const high = Math.max(...ranges.map((input) => input.high));
+  if (value > high) return `The model reads no value above ${formatNumber(high)}, so it uses ${formatNumber(high)}.`;
+  if (value < low) return `The model reads no value below ${formatNumber(low)}, so it uses ${formatNumber(low)}.`;
+  return null;
 }
