@@ -20,7 +20,7 @@ _STDOUT, _STDERR = 1, 2
 
 _OPTIONAL_PACKAGES = (
     *("numba", "llvmlite", "loky", "pyarrow", "PIL", "tqdm", "torch", "threadpoolctl"),
-    *("filelock", "lightgbm", "msgspec", "python_calamine"),
+    *("filelock", "lightgbm", "msgspec", "narwhals", "python_calamine"),
     *("uvicorn", "backports", "onnx", "onnxscript", "onnxruntime"),
 )
 _EXTRA_OF_PACKAGE = {"gymnasium": "gym", "flappy_bird_gymnasium": "flappy", "distributed": "cluster"}

@@ -4,13 +4,14 @@ import math
 import sys
 import threading
 import time
+from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from oracle.contract import Game, World
-from oracle.errors import exit_as_error
+from oracle.errors import GameError, exit_as_error
 from oracle.jit import streams
 from oracle.jit.compiler import entry
 from oracle.play.defaults import complete
@@ -106,6 +107,14 @@ class Arena:
         self._chances.stream[0] = streams.derive(seed, _CHANCES_PURPOSE)
         if isinstance(self._teacher, Search):
             self._teacher.player.stream[0] = streams.derive(seed, _ROLLOUT_PURPOSE)
+
+    def replay(self, seed: int, choices: Sequence[int]) -> None:
+        """Start a game, and play these rows in it."""
+        self.start(seed)
+        for choice in choices:
+            if self.world.ended() or choice >= ask(self.world, self._question):
+                raise GameError(f"{self.game.name}: two games from one seed differ; start(seed) must seed every draw")
+            self.world.play(choice)
 
     def play_on(self, most_kept: int) -> Played:
         """Go on until the game ends, so many more decisions are kept, or the deadline passes."""

@@ -27,9 +27,9 @@ def _play_results(scores: Mapping[str, Any]) -> str:
     )
 
 
-def _stages(training: Mapping[str, Any], summaries: Mapping[str, str]) -> str:
+def _stages(training: Mapping[str, Any]) -> str:
     rows = [
-        [each["stage"], summaries.get(each["stage"], ""), each["steps"], each["best_step"], each["score"]]
+        [each["stage"], each.get("summary", ""), each["steps"], each["best_step"], each["score"]]
         for each in training["stages"]
     ]
     best = training["best"]
@@ -44,9 +44,9 @@ def _stages(training: Mapping[str, Any], summaries: Mapping[str, str]) -> str:
     )
 
 
-def game_card(policy: Policy, scores: Mapping[str, Any], summaries: Mapping[str, str]) -> str:
-    """`scores` are what `evaluate` returned, and `summaries` say what each kind of stage does."""
-    sections = {"Results": _play_results(scores), "Training": _stages(policy.about["training"], summaries)}
+def game_card(policy: Policy, scores: Mapping[str, Any]) -> str:
+    """`scores` are what `evaluate` returned."""
+    sections = {"Results": _play_results(scores), "Training": _stages(policy.about["training"])}
     return model_card(policy, scores["mean"], sections)
 
 

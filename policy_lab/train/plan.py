@@ -16,15 +16,15 @@ from oracle.play.teachers import FunctionTeacher, Teacher
 from policy_lab.identity import digest, run_identity
 from policy_lab.outputs import say
 from policy_lab.recipes import DataRecipe, GameSetup, Recipe, convert, default_data
-from policy_lab.train.stages import STAGES, Evolve, Imitate, Rounds, StageSettings
+from policy_lab.train.stages import STAGES, Evolve, Imitate, Ppo, Rounds, StageSettings
 from structured_policy import Policy, PolicyError, located
 
 _VALIDATION_GAMES = 50
 # The default mix knows nothing of a game's length or noise, so it plays as many games as fit in so many decisions.
 _MOST_VALIDATION_GAMES = 4000
 _VALIDATION_DECISIONS = 50_000
-_PROBE_GAMES = 4
-_PROBE_DECISIONS = 12  # of each game
+_PROBE_GAMES = 12
+_PROBE_DECISIONS = 8  # of each game
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def _stage_settings(given: Any) -> StageSettings:
 def _search_tells_options_apart(game: Game, deadline: float) -> bool:
     """It does not where every reward lies beyond its horizon."""
     arena = Arena(game, "random", sampling=Sampling(0.3, labelled=True, most=_PROBE_DECISIONS, deadline=deadline))
-    for seed in seeds.TRAINING[: 5 * _PROBE_GAMES]:
+    for seed in seeds.TRAINING[:_PROBE_GAMES]:
         kept = arena.play(seed).kept
         if any(np.ptp(values) > 0 for values in kept.by_decision(kept.values)):
             return True
@@ -76,10 +76,11 @@ def _search_tells_options_apart(game: Game, deadline: float) -> bool:
 
 
 def default_stages(game: Game, *, has_labels: bool, can_label_play: bool) -> tuple[StageSettings, ...]:
-    stages: list[StageSettings] = [Imitate()] if has_labels else []
+    """The mix for a game without a recipe: a quick start from labels, then rewards, then whole games' scores."""
+    stages: list[StageSettings] = [Imitate(share=0.2)] if has_labels else []
     if can_label_play:
-        stages.append(Rounds())
-    return (*stages, Evolve())
+        stages.append(Rounds(steps=2, decisions=default_data(game).decisions // 5, share=0.6))
+    return (*stages, Ppo(stretch=True), Evolve(share=3.0, stretch=True))
 
 
 def make_plan(

@@ -38,7 +38,15 @@ def _stage_table(curve: list[dict[str, Any]], sign: int) -> list[dict[str, Any]]
     for number, kind in dict.fromkeys((point["number"], point["stage"]) for point in curve):
         points = [point for point in curve if (point["number"], point["stage"]) == (number, kind)]
         best = max(reversed(points), key=lambda point: sign * point["score"])
-        table.append({"stage": kind, "steps": points[-1]["step"], "best_step": best["step"], "score": best["score"]})
+        table.append(
+            {
+                "stage": kind,
+                "summary": _SUMMARIES[kind],
+                "steps": points[-1]["step"],
+                "best_step": best["step"],
+                "score": best["score"],
+            }
+        )
     return table
 
 
@@ -100,7 +108,7 @@ def released(policy: Policy, plan: Plan, context: Context, deadline: float) -> P
         totals = [played.totals for played in with_progress("evaluate", plan.game, whole, len(seeds.EVALUATION))]
     scores = summarise(plan.game, seeds.EVALUATION[: len(totals)], totals)
     return policy.with_companions(
-        card=game_card(policy, scores, _SUMMARIES),
+        card=game_card(policy, scores),
         curve=learning_curve(policy.about["training"], standalone=True),
         scores=scores,
         example=_example(plan, situations) if len(situations) else policy.schema.example(),

@@ -1,0 +1,1 @@
+"""The parts of learning from rewards, which the stage `ppo` puts together."""
