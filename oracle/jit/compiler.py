@@ -21,11 +21,15 @@ from numba.core import event
 from numba.core.types.containers import BaseNamedTuple
 from numba.extending import overload_method, register_jitable
 
+from oracle.jit.pipeline import ForgivingCache, InnerCompiler
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without numba's runtime nothing can allocate, and no array is reference-counted. The counts
 # are atomic, so they would dominate a tick. Callers pass all storage in and keep it alive.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
+# Unless it is told otherwise, numba inlines all that an inlined function calls, however large.
+_INNER_OPTIONS = {**_OPTIONS, "forceinline": False, "pipeline_class": InnerCompiler}
 _PACKAGE = Path(__file__).parents[1]
 _IS_COMPILED = re.compile(rb"@(jitable|inlined|intrinsic)")
 
@@ -34,12 +38,12 @@ signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 def jitable(function: Function) -> Function:
-    return register_jitable(**_OPTIONS)(function)
+    return register_jitable(**_INNER_OPTIONS)(function)
 
 
 def inlined(function: Function) -> Function:
     """`jitable`, for small functions on a hot path."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
+    return register_jitable(**{**_INNER_OPTIONS, "forceinline": True})(function)
 
 
 class _Notice(event.Listener):
@@ -48,12 +52,22 @@ class _Notice(event.Listener):
     said = False
 
     def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("oracle."):
+        subject = getattr(started.data["dispatcher"].py_func, "subject", None)
+        if subject and not self.said:
             self.said = True
-            print("Compiling. This takes up to a minute, and only the first time.", file=sys.stderr)
+            print(f"Compiling {subject} for this processor. Later runs skip these seconds.", file=sys.stderr)
 
     def on_end(self, ended: Any) -> None:
         pass
+
+
+def _subject(owner: Any) -> str:
+    """What is being compiled, in a user's words."""
+    if owner.__module__.startswith("oracle.games."):
+        return f"the game {owner.__module__.split('.')[2]}"
+    if owner.__module__.startswith("oracle.sight."):
+        return "the screen reader"
+    return "the scorer" if owner.__module__.startswith("oracle.") else f"the game of {owner.__module__}"
 
 
 event.register("numba:compile", _Notice())
@@ -70,7 +84,8 @@ def _files_beside(file: Path) -> list[Path]:
 def _source_digest(file: Path) -> str:
     """Covers `file`, the files beside it, and the core's compiled code. One game's edits leave the others cached."""
     core_files = {each for each in _PACKAGE.rglob("*.py") if not each.is_relative_to(_PACKAGE / "games")}
-    sources = [text for each in core_files if _IS_COMPILED.search(text := each.read_bytes())]
+    shared_files = set(Path(__file__).parent.glob("*.py"))  # these also hold constants, and settings of the compiler
+    sources = [each.read_bytes() for each in core_files if each in shared_files or _IS_COMPILED.search(each.read_bytes())]
     own_files = [file] if file in core_files else _files_beside(file)
     sources += [each.read_bytes() for each in own_files]
     return hashlib.sha256(b"".join(sorted(sources))).hexdigest()[:16]
@@ -80,12 +95,13 @@ def _source_digest(file: Path) -> str:
 def entry(function: Any, game_type: type | None = None, *, allocates: bool = False) -> Any:
     """`function` compiled for calls from Python, free of the GIL and cached on disk."""
     renamed = FunctionType(function.__code__, function.__globals__, function.__name__)
-    dispatcher = numba.njit(nogil=True, **{**_OPTIONS, "_nrt": allocates})(renamed)
+    renamed.subject = _subject(game_type or function)  # type: ignore[attr-defined]
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **{**_OPTIONS, "_nrt": allocates})(renamed)
     # With no source file (a notebook) or no writable folder, each process compiles.
     with suppress(RuntimeError, OSError, TypeError):
         # numba's cache watches only the function's own file, so the name covers all the others.
         renamed.__qualname__ = f"{function.__name__}_{_source_digest(Path(inspect.getfile(game_type or function)))}"
-        dispatcher.enable_caching()
+        dispatcher._cache = ForgivingCache(renamed)
     return dispatcher
 
 
@@ -108,7 +124,7 @@ def _overload(first: Any) -> dict[type, Any]:
         return by_owner.get(self.instance_class)
 
     select.__signature__ = inspect.signature(first)  # type: ignore[attr-defined]
-    overload_method(BaseNamedTuple, first.__name__, jit_options=_OPTIONS, strict=False)(select)
+    overload_method(BaseNamedTuple, first.__name__, jit_options=_INNER_OPTIONS, strict=False)(select)
     return by_owner
 
 

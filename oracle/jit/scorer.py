@@ -24,6 +24,8 @@ from oracle.jit.lanes import (
 from oracle.jit.packing import SCORE_ROW, Matrix, pack
 from structured_policy import MAX_OBJECTS, Fact, Policy, Scaling
 
+_ENCODE_ROW = SCORE_ROW + 1
+
 # The rows of working memory. Those of the options or objects come after two that sum them up.
 _PEAK = 0  # each column's maximum; a layer skips the columns in which it is zero
 _MEAN = 1  # in `second`: each column's mean
@@ -90,7 +92,7 @@ def make_scorer(
 
 @inlined
 def _blocks(columns: int) -> int:
-    return (columns + LANES - 1) // LANES
+    return np.int64(np.uint64(columns + LANES - 1) // np.uint64(LANES))
 
 
 @inlined
@@ -110,16 +112,19 @@ def _scale(scaling: Any, facts: Any, count: int, inputs: Matrix) -> None:
     for index in range(len(scaling)):
         rule = scaling[index]
         column = np.uint64(rule.column)  # unsigned indices need no check for wrapping
+        is_live = False
         for row in range(count):
-            inputs[np.uint64(_FIRST_ROW + row), index] = _scaled(rule, facts[row, column])
-        inputs[_PEAK, index] = 1.0
+            value = _scaled(rule, facts[row, column])
+            inputs[np.uint64(_FIRST_ROW + row), index] = value
+            is_live |= value != 0
+        inputs[_PEAK, index] = is_live
 
 
 @inlined
 def _layer(
-    biases: Matrix, bias_row: int, weights: Matrix, row: int, values: Matrix, columns: int, count: int, outputs: Matrix
+    biases: Matrix, bias_row: int, weights: Matrix, row: int, values: Matrix, blocks: int, count: int, outputs: Matrix
 ) -> None:
-    """Rectified outputs for `count` rows of `values`. `row` holds the weights of their first column.
+    """Rectified outputs for `count` rows of `values`. `row` holds the weights of the first of `blocks` blocks.
 
     Each row's sums run in the same order, so equal inputs give equal bits wherever they stand.
     """
@@ -127,9 +132,10 @@ def _layer(
     end = _FIRST_ROW + count
     for block in range(_blocks(weights.shape[1])):
         bias = load(biases, bias_row, block)
+        peak = zero
         for start in range(_FIRST_ROW, end, _ROWS_AT_ONCE):
             one = two = three = bias
-            for input_block in range(_blocks(columns)):
+            for input_block in range(blocks):
                 live = positive(load(values, _PEAK, input_block))
                 while live and start == end - 1:
                     lane, live = pop_lowest(live)
@@ -145,9 +151,11 @@ def _layer(
             store(outputs, start, block, maximum(one, zero))
             store(outputs, start + 1, block, maximum(two, zero))
             store(outputs, start + 2, block, maximum(three, zero))
-        peak = zero
-        for each in range(_FIRST_ROW, end):
-            peak = maximum(load(outputs, each, block), peak)
+            peak = maximum(one, peak)
+            if start + 1 < end:
+                peak = maximum(two, peak)
+            if start + 2 < end:
+                peak = maximum(three, peak)
         store(outputs, _PEAK, block, peak)
 
 
@@ -156,10 +164,11 @@ def _pooled_bias(scorer: Scorer, bias_row: int, row: int) -> None:
     """The part of a layer that all rows share: its bias, and what it reads of the mean and the maximum in `second`."""
     weights = scorer.weights
     pooled = scorer.second
-    for block in range(_blocks(scorer.hidden)):
+    blocks = _blocks(weights.shape[1])
+    for block in range(blocks):
         from_mean = load(weights, bias_row, block)
         from_peak = spread(0.0)
-        for input_block in range(_blocks(scorer.hidden)):
+        for input_block in range(blocks):
             live = positive(load(pooled, _PEAK, input_block))
             while live:
                 lane, live = pop_lowest(live)
@@ -196,11 +205,12 @@ def _mean_in_any_order(values: Matrix, block: int, count: int) -> Any:
 def _read_objects(scorer: Scorer, facts: Any, objects: Any, count: int, embed_row: int) -> None:
     """Leave the bias of the options' first layer in `first`, with the summary of the objects added."""
     hidden, weights, scaling, object_scaling, first, second, _ = scorer
+    blocks = _blocks(hidden)
     summary_row = embed_row + 1 + len(scaling)
     count_row = summary_row + 2 * hidden
     encode_row = count_row + 1
     object_row = encode_row + 1 + hidden
-    for block in range(_blocks(hidden)):
+    for block in range(blocks):
         bias = load(weights, object_row, block)
         row = object_row + 1 + len(object_scaling)
         for index in range(len(scaling)):
@@ -210,43 +220,53 @@ def _read_objects(scorer: Scorer, facts: Any, objects: Any, count: int, embed_ro
                 row += 1
         store(first, _BIAS, block, bias)
     _scale(object_scaling, objects, count, second)
-    _layer(first, _BIAS, weights, object_row + 1, second, len(object_scaling), count, first)
-    _layer(weights, encode_row, weights, encode_row + 1, first, hidden, count, second)
-    for block in range(_blocks(hidden)):
+    _layer(first, _BIAS, weights, object_row + 1, second, _blocks(len(object_scaling)), count, first)
+    _layer(weights, encode_row, weights, encode_row + 1, first, blocks, count, second)
+    for block in range(blocks):
         store(second, _MEAN, block, _mean_in_any_order(second, block, count))
     _pooled_bias(scorer, embed_row, summary_row)
-    for block in range(_blocks(hidden)):
+    for block in range(blocks):
         from_count = load(weights, count_row, block)
         store(first, _BIAS, block, multiply_add(spread(math.log1p(count)), from_count, load(first, _BIAS, block)))
+
+
+@inlined
+def _score_options(scorer: Scorer, count: int, input_blocks: int, embed_row: int) -> None:
+    """From the inputs in `second`, and the first layer's bias in `first`."""
+    hidden, weights, _, _, first, second, scores = scorer
+    blocks = _blocks(weights.shape[1])
+    compare_row = _ENCODE_ROW + 1 + hidden
+    _layer(first, _BIAS, weights, embed_row + 1, second, input_blocks, count, first)
+    _layer(weights, _ENCODE_ROW, weights, _ENCODE_ROW + 1, first, blocks, count, second)
+    for block in range(blocks):
+        mean = spread(0.0)
+        for option in range(count):
+            mean = multiply_add(load(second, _FIRST_ROW + option, block), spread(1.0 / count), mean)
+        store(second, _MEAN, block, mean)
+    _pooled_bias(scorer, compare_row, compare_row + 1 + hidden)
+    _layer(first, _BIAS, weights, compare_row + 1, second, blocks, count, first)
+    for option in range(count):
+        products = spread(0.0)
+        for block in range(blocks):
+            products = multiply_add(load(first, _FIRST_ROW + option, block), load(weights, SCORE_ROW, block), products)
+        scores[option] = total(products)
 
 
 @jitable
 def score(scorer: Scorer, facts: Any, count: int, objects: Any, object_count: int) -> None:
     """Fill `scorer.scores` from the first rows of raw facts (options, facts) and objects (objects, object facts)."""
-    hidden, weights, scaling, object_scaling, first, second, scores = scorer
-    encode_row = SCORE_ROW + 1
-    compare_row = encode_row + 1 + hidden
-    embed_row = compare_row + 1 + 3 * hidden
+    hidden, weights, scaling, object_scaling, first, second, _ = scorer
+    embed_row = _ENCODE_ROW + (1 + hidden) + (1 + 3 * hidden)
     if object_count > 0 and len(object_scaling) > 0:
         _read_objects(scorer, facts, objects, object_count, embed_row)
     else:
         for block in range(_blocks(hidden)):
             store(first, _BIAS, block, load(weights, embed_row, block))
     _scale(scaling, facts, count, second)
-    _layer(first, _BIAS, weights, embed_row + 1, second, len(scaling), count, first)
-    _layer(weights, encode_row, weights, encode_row + 1, first, hidden, count, second)
-    for block in range(_blocks(hidden)):
-        mean = spread(0.0)
-        for option in range(count):
-            mean = multiply_add(load(second, _FIRST_ROW + option, block), spread(1.0 / count), mean)
-        store(second, _MEAN, block, mean)
-    _pooled_bias(scorer, compare_row, compare_row + 1 + hidden)
-    _layer(first, _BIAS, weights, compare_row + 1, second, hidden, count, first)
-    for option in range(count):
-        products = spread(0.0)
-        for block in range(_blocks(hidden)):
-            products = multiply_add(load(first, _FIRST_ROW + option, block), load(weights, SCORE_ROW, block), products)
-        scores[option] = total(products)
+    if weights.shape[1] == LANES and first.shape[1] == LANES and second.shape[1] == LANES:
+        _score_options(scorer, count, 1, embed_row)  # a copy for the usual width, in which the strides are constants
+    else:
+        _score_options(scorer, count, _blocks(len(scaling)), embed_row)
 
 
 @inlined

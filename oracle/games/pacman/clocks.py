@@ -30,7 +30,7 @@ def shoot_frame(state: Any, scratch: Any) -> None:
         frame.ghosts[who] = state.ghosts[who]
 
 
-@inlined
+@jitable
 def _tick(state: Any, maze: Any, scratch: Any) -> bool:
     unbroken = tick(state, maze)
     if state.timing.filming:

@@ -132,7 +132,7 @@ def _collide(state: Any) -> bool:
     return False
 
 
-@jitable
+@inlined
 def tick(state: Any, maze: Any) -> bool:
     """Returns whether play goes on unbroken: no death and no cleared level."""
     state.ticks += 1

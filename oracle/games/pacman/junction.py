@@ -4,7 +4,7 @@ from typing import Any
 
 from oracle.games.pacman.grid import BACK, NONE, has, nearest, nth, onward, size, step_x, step_y, tile_at
 from oracle.games.pacman.movement import find_plan, gap_ahead, on_centre, tile_of
-from oracle.jit.compiler import inlined, jitable, signed
+from oracle.jit.compiler import inlined, signed
 
 
 @inlined
@@ -24,7 +24,7 @@ def junction_ahead(state: Any, maze: Any) -> tuple[int, float]:
     return signed(maze.junction[tile, state.pacman.heading]), gap + maze.corridor[tile, state.pacman.heading]
 
 
-@jitable
+@inlined
 def walk(state: Any, maze: Any, scratch: Any, reach: float) -> None:
     """Set the state's junction, distance and options (`exits`), and the path to it in `scratch`."""
     if not state.moving:
