@@ -85,7 +85,9 @@ def _source_digest(file: Path) -> str:
     """Covers `file`, the files beside it, and the core's compiled code. One game's edits leave the others cached."""
     core_files = {each for each in _PACKAGE.rglob("*.py") if not each.is_relative_to(_PACKAGE / "games")}
     shared_files = set(Path(__file__).parent.glob("*.py"))  # these also hold constants, and settings of the compiler
-    sources = [each.read_bytes() for each in core_files if each in shared_files or _IS_COMPILED.search(each.read_bytes())]
+    sources = [
+        each.read_bytes() for each in core_files if each in shared_files or _IS_COMPILED.search(each.read_bytes())
+    ]
     own_files = [file] if file in core_files else _files_beside(file)
     sources += [each.read_bytes() for each in own_files]
     return hashlib.sha256(b"".join(sorted(sources))).hexdigest()[:16]

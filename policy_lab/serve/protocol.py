@@ -44,7 +44,8 @@ class Decider:
             return next(iter(self.models))
         if not isinstance(asked, str):
             raise RequestError(f"model: expected one of {', '.join(self.models)}, got {shown(asked)}")
-        if name := self._names.get(fold(asked)) or self._names.get(fold(asked).removesuffix(":latest")):
+        name = self._names.get(fold(asked)) or self._names.get(fold(asked).removesuffix(":latest"))
+        if name:
             return name
         raise UnknownModelError(f"model {shown(asked)} not found; this server has: {', '.join(self.models)}")
 

@@ -11,7 +11,7 @@ from helpers import OFFERS, call, example, random_policy, read_lines
 from oracle import CompiledPolicy
 from policy_lab.collect import collect
 from policy_lab.evaluate import evaluate
-from policy_lab.serve import zstd
+from policy_lab.serve.application import zstd
 
 
 @pytest.fixture(scope="module")
