@@ -1,4 +1,4 @@
-"""Upload a model, a data set or an explorer page to the hub, in one commit."""
+"""Upload a model, a data set or an explorer page to the hub."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,24 +10,33 @@ from structured_policy import ModelError, Policy, check_hub_id, hub_upload, is_h
 _SPACE_CARD = b"---\ntitle: structured-policy explorer\nsdk: static\n---\n"
 
 
-def publish(path: PathLike, repo_id: str, *, private: bool = False, dry_run: bool = False) -> dict[str, Any]:
-    """Returns the size of each file, and the commit's `url` (None for a dry run)."""
-    with located(repo_id):
-        check_hub_id(repo_id)
-    folder = Path(path).expanduser()
-    if (folder / "dataset.json").is_file():
+def _contents(path: PathLike, repo_id: str) -> tuple[str, Mapping[str, bytes | Path]]:
+    """The kind of repository, and its files."""
+    source = Path(path).expanduser()
+    if (source / "dataset.json").is_file():
         from policy_lab.data.dataset import DataSet
 
-        kind, files = "dataset", DataSet.open(folder).files()
-    elif folder.suffix.lower() == ".html":
-        kind, files = "space", {"index.html": folder.read_bytes(), "README.md": _SPACE_CARD}
-    elif not folder.exists() and is_hub_id(path):
+        data = DataSet.open(source)
+        data.verify()
+        return "dataset", {name: source / name for name in data.file_names()}
+    if source.suffix.lower() == ".html":
+        return "space", {"index.html": source.read_bytes(), "README.md": _SPACE_CARD}
+    if not source.exists() and is_hub_id(path):
         raise ModelError(f"{path}: no such folder; the order is PATH, then owner/name")
-    else:
-        kind, files = "model", Policy.from_pretrained(path).hub_files(repo_id)
+    return "model", Policy.from_pretrained(path).hub_files(repo_id)
+
+
+def publish(path: PathLike, repo_id: str, *, private: bool = False, dry_run: bool = False) -> dict[str, Any]:
+    """Returns the size of each file, and the last commit's `url` (None for a dry run)."""
+    with located(repo_id):
+        check_hub_id(repo_id)
+    kind, files = _contents(path, repo_id)
+    sizes = {
+        name: len(each) if isinstance(each, bytes) else each.stat().st_size for name, each in sorted(files.items())
+    }
     with located(repo_id):
         url = None if dry_run else hub_upload(repo_id, kind, files, private=private)
-    return {"kind": kind, "repo_id": repo_id, "files": {name: len(files[name]) for name in sorted(files)}, "url": url}
+    return {"kind": kind, "repo_id": repo_id, "files": sizes, "url": url}
 
 
 def describe(result: Mapping[str, Any]) -> str:

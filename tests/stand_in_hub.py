@@ -21,6 +21,7 @@ class Repo:
 
     def commit(self, changes):
         files = {**(self.commits[self.resolve("main")] if self.commits else {}), **changes}
+        files = {name: content for name, content in files.items() if content is not None}  # None deletes
         sha = hashlib.sha1(repr((len(self.commits), files)).encode()).hexdigest()
         self.commits[sha] = files
         return sha
@@ -35,7 +36,10 @@ class Hub(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.repos, self.requests, self.broken = {}, [], False
+        self.repos = {}
+        self.requests = []
+        self.broken = False
+        self.pages = {}  # part of a path to the status of the HTML page that a proxy gives in place of the reply
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def stop(self):
@@ -57,17 +61,23 @@ class Handler(BaseHTTPRequestHandler):
             self.wfile.write(body)
 
     def handle_any(self):
-        path, hub = unquote(urlsplit(self.path).path), self.server
+        path = unquote(urlsplit(self.path).path)
+        hub = self.server
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         hub.requests.append(path)
         known = self.headers.get("Authorization") == f"Bearer {TOKEN}"
         if hub.broken:
             return self.reply({"error": "down"}, 503)
+        for part, status in hub.pages.items():
+            if part in path:
+                return self.reply(b"<html>Sign in to the network</html>", status, Content_Type="text/html")
         if self.command == "POST" and not known:
             return self.reply({"error": "Invalid credentials"}, 401)
         if path == "/api/validate-yaml":
-            valid = isinstance(yaml.safe_load(json.loads(body)["content"].split("---\n")[1]), dict)
-            return self.reply({"errors": [], "warnings": []}, 200 if valid else 400)
+            metadata = yaml.safe_load(json.loads(body)["content"].split("---\n")[1])
+            if metadata.get("license", "mit") not in ("mit", "apache-2.0"):
+                return self.reply({"errors": [{"message": '"license" must be one of [apache-2.0, mit]'}]}, 400)
+            return self.reply({"errors": [], "warnings": []})
         if path == "/api/repos/create":
             return self.create(json.loads(body))
         api = re.fullmatch(
@@ -84,7 +94,8 @@ class Handler(BaseHTTPRequestHandler):
         return self.in_repo(name, repo, sha, verb, rest, body)
 
     def create(self, asked):
-        kind, name = asked.get("type") or "model", f"{asked['organization']}/{asked['name']}"
+        kind = asked.get("type") or "model"
+        name = f"{asked['organization']}/{asked['name']}"
         created = {"url": f"{self.server.url}/{f'{kind}s/' * (kind != 'model')}{name}"}
         if (kind, name) in self.server.repos:
             return self.reply(created, 409)
@@ -105,8 +116,14 @@ class Handler(BaseHTTPRequestHandler):
             modes = [{**each, "uploadMode": "regular", "shouldIgnore": False} for each in json.loads(body)["files"]]
             return self.reply({"files": modes})
         if verb == "commit":
-            added = [line["value"] for line in map(json.loads, body.splitlines()) if line["key"] == "file"]
-            sha = repo.commit({each["path"]: base64.b64decode(each["content"]) for each in added})
+            lines = [line for line in map(json.loads, body.splitlines()) if line["key"] != "header"]
+            if len(lines) > 100:
+                return self.reply({"error": "Too many files in one commit"}, 413)
+            changes = {}
+            for line in lines:
+                is_deleted = line["key"] == "deletedFile"
+                changes[line["value"]["path"]] = None if is_deleted else base64.b64decode(line["value"]["content"])
+            sha = repo.commit(changes)
             return self.reply({"commitOid": sha, "commitUrl": f"{self.server.url}/{name}/commit/{sha}"})
         siblings = [{"rfilename": path} for path in files]
         return self.reply({"id": name, "sha": sha, "private": repo.private, "siblings": siblings})

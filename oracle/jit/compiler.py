@@ -28,22 +28,23 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Without numba's runtime nothing can allocate, and no array is reference-counted. The counts
 # are atomic, so they would dominate a tick. Callers pass all storage in and keep it alive.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
-# Unless it is told otherwise, numba inlines all that an inlined function calls, however large.
-_INNER_OPTIONS = {**_OPTIONS, "forceinline": False, "pipeline_class": InnerCompiler}
+# For what only compiled code calls. Unless it is told otherwise, numba inlines all that an inlined function calls,
+# however large.
+INNER_OPTIONS = {**_OPTIONS, "forceinline": False, "pipeline_class": InnerCompiler}
 _PACKAGE = Path(__file__).parents[1]
-_IS_COMPILED = re.compile(rb"@(jitable|inlined|intrinsic)")
+_IS_COMPILED = re.compile(rb"@(jitable|inlined|intrinsic|native)")
 
 # Compiled, `int` keeps a narrow or unsigned type, and mixing those with signed ones gives floats.
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 def jitable(function: Function) -> Function:
-    return register_jitable(**_INNER_OPTIONS)(function)
+    return register_jitable(**INNER_OPTIONS)(function)
 
 
 def inlined(function: Function) -> Function:
     """`jitable`, for small functions on a hot path."""
-    return register_jitable(**{**_INNER_OPTIONS, "forceinline": True})(function)
+    return register_jitable(**{**INNER_OPTIONS, "forceinline": True})(function)
 
 
 class _Notice(event.Listener):
@@ -85,9 +86,8 @@ def _source_digest(file: Path) -> str:
     """Covers `file`, the files beside it, and the core's compiled code. One game's edits leave the others cached."""
     core_files = {each for each in _PACKAGE.rglob("*.py") if not each.is_relative_to(_PACKAGE / "games")}
     shared_files = set(Path(__file__).parent.glob("*.py"))  # these also hold constants, and settings of the compiler
-    sources = [
-        each.read_bytes() for each in core_files if each in shared_files or _IS_COMPILED.search(each.read_bytes())
-    ]
+    sources = [text for text in map(Path.read_bytes, core_files - shared_files) if _IS_COMPILED.search(text)]
+    sources += map(Path.read_bytes, shared_files)
     own_files = [file] if file in core_files else _files_beside(file)
     sources += [each.read_bytes() for each in own_files]
     return hashlib.sha256(b"".join(sorted(sources))).hexdigest()[:16]
@@ -126,7 +126,7 @@ def _overload(first: Any) -> dict[type, Any]:
         return by_owner.get(self.instance_class)
 
     select.__signature__ = inspect.signature(first)  # type: ignore[attr-defined]
-    overload_method(BaseNamedTuple, first.__name__, jit_options=_INNER_OPTIONS, strict=False)(select)
+    overload_method(BaseNamedTuple, first.__name__, jit_options=INNER_OPTIONS, strict=False)(select)
     return by_owner
 
 

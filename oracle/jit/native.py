@@ -6,7 +6,7 @@ from typing import Any
 
 from numba.extending import overload
 
-from oracle.jit.compiler import Function, bound
+from oracle.jit.compiler import INNER_OPTIONS, Function, bound
 
 
 def native(function: Function) -> Function:
@@ -24,5 +24,5 @@ def native(function: Function) -> Function:
         return function
 
     select.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
-    overload(call, jit_options={"_nrt": False, "error_model": "numpy"}, strict=False)(select)
+    overload(call, jit_options=INNER_OPTIONS, strict=False)(select)
     return call  # type: ignore[return-value]

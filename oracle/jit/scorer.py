@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oracle.jit.compiler import inlined, jitable
+from oracle.jit.compiler import inlined, jitable, signed
 from oracle.jit.lanes import (
     LANES,
     add,
@@ -92,7 +92,7 @@ def make_scorer(
 
 @inlined
 def _blocks(columns: int) -> int:
-    return np.int64(np.uint64(columns + LANES - 1) // np.uint64(LANES))
+    return signed(np.uint64(columns + LANES - 1) // np.uint64(LANES))
 
 
 @inlined
@@ -267,8 +267,3 @@ def score(scorer: Scorer, facts: Any, count: int, objects: Any, object_count: in
         _score_options(scorer, count, 1, embed_row)  # a copy for the usual width, in which the strides are constants
     else:
         _score_options(scorer, count, _blocks(len(scaling)), embed_row)
-
-
-@inlined
-def score_without_objects(scorer: Scorer, facts: Any, count: int) -> None:
-    score(scorer, facts, count, facts, 0)

@@ -8,7 +8,7 @@ from numba.extending import overload
 from numpy.typing import NDArray
 
 from oracle.contract import World
-from oracle.jit.compiler import jitable
+from oracle.jit.compiler import INNER_OPTIONS, jitable
 from oracle.jit.streams import draw
 from oracle.play.log import Log, keep
 from oracle.play.players import Kind, Player, choose
@@ -35,7 +35,7 @@ def _consult(teacher: AnyTeacher, world: World, count: int, values: Array) -> in
     return teacher(world, count, values)
 
 
-@overload(_consult, jit_options={"_nrt": False})
+@overload(_consult, jit_options=INNER_OPTIONS)
 def _consult_compiled(teacher: Any, world: Any, count: Any, values: Any) -> Any:
     def call(teacher: Any, world: Any, count: Any, values: Any) -> Any:
         return search_options(teacher, world, count, values)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from policy_lab.export.declarations import HEADER, to_declarations
-from policy_lab.outputs import PathLike, output_path
+from policy_lab.outputs import PathLike, new_file
 from structured_policy import DEFAULT_MODEL, MAX_OBJECTS, MAX_OPTIONS, Policy, PolicyError, as_policy, staged
 
 
@@ -35,25 +35,23 @@ def to_javascript(policy: Policy) -> str:
     return f"{scorer_script()}\nexport const {{ decide, schema }} = makePolicy({model});\n"
 
 
-def _write_onnx(path: Path, policy: Policy) -> None:
+def _write_onnx(policy: Policy, draft: Path, path: Path) -> None:
     from policy_lab.export.to_onnx import to_onnx
 
     content, dtype = to_onnx(policy)
-    with staged(path) as draft:
-        draft.write_bytes(content)
+    draft.write_bytes(content)
     if dtype is not np.float32:
         print(f"{path} takes its facts as float64: float32 would round them and change the answers.", file=sys.stderr)
 
 
-def _write_javascript(path: Path, policy: Policy) -> None:
+def _write_javascript(policy: Policy, draft: Path, path: Path) -> None:
+    draft.write_bytes(to_javascript(policy).encode())
     types_path = path.with_suffix(".d.mts" if path.suffix.lower() == ".mjs" else ".d.ts")
-    with staged(path) as draft:
-        draft.write_bytes(to_javascript(policy).encode())
-        if types_path.exists() and not types_path.read_bytes().startswith(HEADER.strip().encode()):
-            print(f"{types_path} was not written by an export, so it is left as it is.", file=sys.stderr)
-            return
-        with staged(types_path) as types_draft:
-            types_draft.write_bytes(to_declarations(policy.schema).encode())
+    if types_path.exists() and not types_path.read_bytes().startswith(HEADER.strip().encode()):
+        print(f"{types_path} was not written by an export, so it is left as it is.", file=sys.stderr)
+        return
+    with staged(types_path) as types_draft:
+        types_draft.write_bytes(to_declarations(policy.schema).encode())
 
 
 _WRITERS = {".onnx": _write_onnx, ".js": _write_javascript, ".mjs": _write_javascript}
@@ -61,8 +59,10 @@ _WRITERS = {".onnx": _write_onnx, ".js": _write_javascript, ".mjs": _write_javas
 
 def export(out: PathLike, *, model: PathLike | Policy = DEFAULT_MODEL, force: bool = False) -> Path:
     """The file's ending picks the format. A JavaScript module gets its TypeScript declarations beside it."""
-    path = output_path(out, force)
+    path = Path(out).expanduser()
     if path.suffix.lower() not in _WRITERS:
         raise PolicyError(f"{out}: the name must end in .onnx, .js or .mjs")
-    _WRITERS[path.suffix.lower()](path, as_policy(model))
+    policy = as_policy(model)
+    with new_file(out, force) as draft:
+        _WRITERS[path.suffix.lower()](policy, draft, path)
     return path

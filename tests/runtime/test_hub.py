@@ -8,6 +8,7 @@ from huggingface_hub import ModelCard
 from stand_in_hub import TOKEN, Hub, Repo
 
 from policy_lab.data.dataset import DataSet
+from structured_policy import Policy
 
 PUBLISHED = {
     *("model.safetensors", "config.json", "README.md", "scores.json", "curve.svg"),
@@ -19,7 +20,8 @@ PUBLISH = ("-m", "policy_lab", "publish")
 
 @pytest.fixture
 def hub():
-    yield (hub := Hub())
+    hub = Hub()
+    yield hub
     hub.stop()
 
 
@@ -46,7 +48,8 @@ def test_one_publish_is_one_commit_that_runs_by_itself(hub, client, pacman, tmp_
     [pellets, _] = ModelCard(files["README.md"].decode()).data.eval_results
     assert pellets.metric_value == pytest.approx(json.loads(files["scores.json"])["mean"]["pellets"])
 
-    (empty := tmp_path / "empty").mkdir()
+    empty = tmp_path / "empty"
+    empty.mkdir()
     for name in ("structured_policy.py", "predict_tiny.py", "example.json"):
         (empty / name).write_bytes(files[name])
     hub.requests.clear()
@@ -77,7 +80,8 @@ def test_a_dry_run_and_a_missing_token_upload_nothing(hub, client):
 
 
 def test_revisions_and_the_cache(hub, client, pacman):
-    old, new = pacman, random_policy(pacman.schema)
+    old = pacman
+    new = random_policy(pacman.schema)
     sha = add(hub, "owner/name", old.files())
     assert client(*PREDICT, "owner/name").json() == old.decide(example())._asdict()
     add(hub, "owner/name", new.files())
@@ -124,7 +128,65 @@ def test_a_data_set_goes_up_and_comes_back(client, small_data, tmp_path):
 
 
 def test_a_page_becomes_a_static_space(hub, client, tmp_path):
-    (page := tmp_path / "explorer.html").write_text("<title>replay</title>")
+    page = tmp_path / "explorer.html"
+    page.write_text("<title>replay</title>")
     assert "/commit/" in client(*PUBLISH, page, "owner/replay").out
     _, files = hub.repos["space", "owner/replay"].commits.values()
     assert files["index.html"] == page.read_bytes() and b"sdk: static" in files["README.md"]
+
+
+def latest(hub, kind, name):
+    return list(hub.repos[kind, name].commits.values())[-1]
+
+
+def test_publishing_again_removes_our_stale_files_and_no_others(hub, client, pacman, tmp_path):
+    add(hub, "owner/name", {**pacman.hub_files("owner/name"), "notes.md": b"mine"})
+    add(hub, "owner/foreign", {"scores.json": b"mine"})
+    Policy(pacman.schema, pacman.weights).save_pretrained(tmp_path / "bare")
+    for name in ("owner/name", "owner/foreign"):
+        assert client(*PUBLISH, tmp_path / "bare", name).status == 0
+    assert latest(hub, "model", "owner/name").keys() == PUBLISHED - {"scores.json", "curve.svg"} | {"notes.md"}
+    assert latest(hub, "model", "owner/foreign")["scores.json"] == b"mine"
+
+
+def test_a_card_that_was_published_before_gets_the_new_id(pacman):
+    card = pacman.hub_files("first/name")["README.md"].decode() + "Unlike first/name-2."
+    again = pacman.with_companions(card=card).hub_files("second/name")["README.md"]
+    assert again == pacman.hub_files("second/name")["README.md"] + b"Unlike first/name-2."
+    assert b'from_pretrained("second/name")' in again
+
+
+def test_many_shards_go_up_in_several_commits_and_the_manifest_last(hub, client):
+    old = {"dataset.json": b"old", "data/train.parquet": b"", "data/test-000200.parquet": b"", "data/mine.parquet": b""}
+    hub.repos.setdefault(("dataset", "owner/data"), Repo()).commit(old)
+    files = {"dataset.json": b"new"} | {f"data/train-{number:06}.parquet": b"shard" for number in range(120)}
+    upload = f"from structured_policy import hub_upload; hub_upload('owner/data', 'dataset', {files}, private=False)"
+    assert client("-c", upload).status == 0
+    commits = list(hub.repos["dataset", "owner/data"].commits.values())
+    assert [each["dataset.json"] for each in commits] == [b"old", b"old", b"old", b"new"]
+    assert commits[-1] == files | {"data/mine.parquet": b""}
+
+
+def test_a_failed_update_leaves_the_cached_model_in_place(hub, client, pacman):
+    add(hub, "owner/name", pacman.files())
+    answer = client(*PREDICT, "owner/name").json()
+    add(hub, "owner/name", random_policy(pacman.schema).files())
+    hub.pages = {"model.safetensors": 200}
+    assert client(*PREDICT, "owner/name").json() == answer
+    hub.pages = {}
+    add(hub, "owner/name", {"model.safetensors": b"half"})
+    assert "damaged" in client(*PREDICT, "owner/name").refusal()
+    hub.pages = {"/": 200}
+    assert client(*PREDICT, "owner/name").json() == answer
+
+
+@pytest.mark.parametrize(("part", "status"), [("/", 200), ("/", 502), ("validate-yaml", 502), ("/commit/", 200)])
+def test_a_web_page_in_place_of_a_reply_is_one_line(hub, client, part, status):
+    hub.pages = {part: status}
+    assert "the hub is not answering" in client(*PUBLISH, "pacman", "owner/name").refusal()
+
+
+def test_a_rejected_card_is_one_line(client, pacman, tmp_path):
+    pacman.with_companions(card="---\nlicense: mine\n---\n").save_pretrained(tmp_path / "model")
+    refusal = client(*PUBLISH, tmp_path / "model", "owner/name").refusal()
+    assert "README.md" in refusal and '"license" must be one of' in refusal

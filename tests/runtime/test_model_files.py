@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
-from helpers import ROOT, example, run_python
+from helpers import ROOT, example, random_policy, run_python
+from skies import SKY
 
-from structured_policy import ModelError, Policy, bundled_models
+from structured_policy import MODEL_FILES, Fact, Input, ModelError, Policy, Schema, bundled_models
 
 
 @pytest.fixture
@@ -20,13 +21,14 @@ def folder(pacman, tmp_path):
 def test_released_models_are_the_stated_size_and_answer_their_example(name):
     policy = Policy.from_pretrained(name)
     assert (policy.parameter_count, len(policy.schema.inputs)) == (17_601, 15)
-    assert policy.decide(json.loads(policy.companions["example.json"])).choice
+    assert policy.decide(policy.example).choice
 
 
 def test_saving_is_lossless_and_repeatable(pacman, folder):
     for name in ("model.safetensors", "config.json", "README.md"):
         assert (folder / name).read_bytes() == (bundled_models()["pacman"] / name).read_bytes()
-    (plain := folder / "plain").touch()
+    plain = folder / "plain"
+    plain.touch()
     assert (folder / "model.safetensors").stat().st_mode == plain.stat().st_mode
 
 
@@ -87,6 +89,7 @@ def config(old, new):
         (tensors(score_bias=np.zeros(1, np.int32)), "must be float32"),
         (("config.json", lambda content: content[:99]), "not valid JSON"),
         (config(b'"format_version": 1', b'"format_version": 3'), "newer"),
+        (config(b'"format_version": 1', b'"format_version": 2'), "needs format version 1"),
         (config(b'"structured-policy"', b'"bert"'), "other kind of model"),
         (config(b'"hidden": 64', b'"hidden": 32'), "layer sizes"),
         (config(b'"scale": 0.5', b'"scale": 0'), "damaged"),
@@ -123,3 +126,75 @@ def test_the_runtime_works_when_copied_alone(pacman, folder, tmp_path):
         shutil.copy(ROOT / name, tmp_path)
     outcome = run_python("predict_tiny.py", "--request", "example.json", "--model", folder, cwd=tmp_path)
     assert outcome.json() == pacman.decide(example())._asdict()
+
+
+@pytest.mark.parametrize("name", MODEL_FILES)
+def test_force_never_touches_a_folder_that_holds_no_model(pacman, tmp_path, name):
+    (tmp_path / name).write_text('{"mine": true}')
+    with pytest.raises(ModelError, match="no model's file"):
+        Policy(pacman.schema, pacman.weights).save_pretrained(tmp_path, force=True)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: '{"mine": true}'}
+
+
+def test_force_replaces_a_damaged_model(pacman, folder):
+    (folder / "config.json").write_bytes((folder / "config.json").read_bytes()[:99])
+    pacman.save_pretrained(folder, force=True)
+    assert Policy.from_pretrained(folder).files() == pacman.files()
+
+
+def test_companions_are_given_and_read_back(pacman, tmp_path):
+    given = {"about": {"by": "me"}, "card": "# Mine", "scores": {"mean": 1}, "example": example(), "curve": "<svg/>"}
+    bare = Policy(pacman.schema, pacman.weights)
+    bare.with_companions(**given).save_pretrained(tmp_path)
+    loaded = Policy.from_pretrained(tmp_path)
+    assert {name: getattr(loaded, name) for name in given} == given and bare.scores is None
+    assert sorted(path.name for path in tmp_path.iterdir()) == sorted(MODEL_FILES)
+
+
+def fields_in(value):
+    """Each (object, key) of a config."""
+    if isinstance(value, list):
+        yield from (found for each in value[:1] for found in fields_in(each))
+    elif isinstance(value, dict):
+        for key in list(value):
+            yield value, key
+            yield from fields_in(value[key])
+
+
+def test_any_missing_or_mistyped_field_is_refused(tmp_path):
+    random_policy(SKY, hidden=2).save_pretrained(tmp_path)
+    stored = json.loads((tmp_path / "config.json").read_bytes())
+    fields = list(fields_in(stored))
+    assert len(fields) == 45
+    for owner, key in fields:
+        right = owner[key]
+        wrong = ["1", True, None] if type(right) in (int, float) else [[[]]] if right is None else [0, None, [0]]
+        for value in ["missing", *wrong]:
+            owner[key] = value
+            if value == "missing":
+                del owner[key]
+            (tmp_path / "config.json").write_text(json.dumps(stored))
+            with pytest.raises(ModelError):
+                Policy.from_pretrained(tmp_path)
+        owner[key] = right
+
+
+def test_only_a_model_with_objects_is_format_2(tmp_path):
+    flat = Schema([Fact("objects.0.x", "shared"), Fact("y")], [Input("x", "objects.0.x"), Input("y", "y")])
+    for schema, version in ((flat, 1), (SKY, 2)):
+        policy = random_policy(schema)
+        policy.save_pretrained(tmp_path, force=True)
+        assert json.loads((tmp_path / "config.json").read_bytes())["format_version"] == version
+        assert Policy.from_pretrained(tmp_path).decide(schema.example()) == policy.decide(schema.example())
+    assert flat.to_json().keys() == {"facts", "inputs", "ignored"}
+    assert flat.read({"objects": [{"x": 0.5}], "options": {"a": {"y": 1}}}).rows.tolist() == [[0.5, 1]]
+
+
+@pytest.mark.slow
+def test_each_released_format_gives_its_answer(shared):
+    folders = sorted(shared.glob("formats/*/model"))
+    assert folders
+    for folder in folders:
+        policy = Policy.from_pretrained(folder)
+        answer = json.loads((folder / "answer.json").read_bytes())
+        assert policy.decide(policy.example) == (answer["choice"], pytest.approx(answer["probabilities"], abs=1e-6))

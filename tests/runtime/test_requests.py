@@ -1,4 +1,3 @@
-import contextlib
 import json
 import math
 import random
@@ -11,7 +10,7 @@ import pytest
 from helpers import OFFERS, ROOT, call, example, json_values, offer_request, random_policy, run_python, write_lines
 from hypothesis import given
 
-from structured_policy import PolicyError, RequestError, predict
+from structured_policy import Fact, Input, NoOptionsError, PolicyError, RequestError, Schema, predict
 
 
 def test_a_call_a_request_and_a_bare_state_agree(pacman):
@@ -71,21 +70,75 @@ TEXT = json.dumps(example())
     ids=lambda text: text[:30],
 )
 def test_a_bad_request_is_refused_with_its_place(pacman, tmp_path, old, new, message):
-    (path := tmp_path / "request.json").write_text(TEXT.replace(old, new, 1))
+    path = tmp_path / "request.json"
+    path.write_text(TEXT.replace(old, new, 1))
     with pytest.raises(RequestError, match=message) as caught:
         list(predict(path, pacman))
     assert str(caught.value).startswith(str(path))
 
 
-@given(json_values, json_values)
-def test_any_json_is_answered_or_refused(pacman, value, other):
-    for request in (
-        value,
-        {**call(), "questions": value},
-        {**example()["state"], "options": {"up": value}, "x": other},
-    ):
-        with contextlib.suppress(RequestError):
-            assert math.isclose(sum(pacman.decide(request).probabilities.values()), 1)
+def is_number(value):
+    return type(value) in (int, float) and 0 <= value < 1e308
+
+
+@given(json_values)
+def test_any_json_is_answered_or_refused(pacman, value):
+    """Put in each place of a valid request, a value is answered exactly where the manual allows it."""
+    state = example()["state"]
+    options = state["options"]
+    cases = [
+        (value, False),
+        ({**state, "x": value}, False),
+        ({**state, "lives": value}, is_number(value)),
+        ({**state, "options": {**options, "up": value}}, False),
+        ({**state, "options": {"up": {**options["up"], "ghost": value}}}, value is None or is_number(value)),
+        ({**state, "options": {"up": {**options["up"], "ghost_coming": value}}}, value is None or type(value) is bool),
+        ({"state": state, "questions": {"move": {"instructions": value}}}, True),
+    ]
+    for request, is_valid in cases:
+        if is_valid:
+            decision = pacman.decide(request)
+            assert decision.probabilities.keys() == request.get("state", request)["options"].keys()
+            assert math.isclose(sum(decision.probabilities.values()), 1)
+            assert decision.probabilities[decision.choice] == max(decision.probabilities.values())
+            assert pacman.decide_many([request, state]) == [decision, pacman.decide(state)]
+        else:
+            with pytest.raises(RequestError):
+                pacman.decide(request)
+            with pytest.raises(RequestError, match=r"^requests\[1\]: "):
+                pacman.decide_many([state, request])
+
+
+@pytest.mark.parametrize("given", [{"lives": 1}, {"options": {}}, {**call(), "questions": {"move": {"criteria": []}}}])
+def test_no_options_is_an_error_of_its_own(pacman, given):
+    with pytest.raises(NoOptionsError):
+        pacman.decide(given)
+    with pytest.raises(NoOptionsError):
+        pacman.decide_many([given])
+
+
+def test_a_whole_number_is_one_code_however_it_is_written():
+    codes = ("1", "10", "2")
+    facts = [Fact("id", "name", "category", categories=codes), Fact("zone", type="category", categories=codes)]
+    inputs = [Input(f"{fact.name}=1", fact.name, transform="equals", category="1") for fact in facts]
+    policy = random_policy(Schema(facts, inputs))
+    expected = policy.decide({"options": {"1": {"zone": "2"}, "10": {"zone": "1"}}})
+    assert policy.decide({"options": {"1.0": {"zone": 2.0}, "10.00": {"zone": "1.0"}}}) == expected
+    with pytest.raises(RequestError, match="repeated"):
+        policy.decide({"options": {"1": {"zone": 1}, "1.0": {"zone": 1}}})
+    with pytest.raises(RequestError, match="name of a category"):
+        policy.decide({"options": {"1": {"zone": 1.5}}})
+
+
+def test_a_generator_may_hand_over_the_same_dict_again(pacman):
+    state = example()["state"]
+
+    def states():
+        for lives in (1, 2, 3):
+            state["lives"] = lives
+            yield state
+
+    assert pacman.decide_many(states()) == [pacman.decide({**state, "lives": lives}) for lives in (1, 2, 3)]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
@@ -101,7 +154,8 @@ def test_how_a_file_is_saved_changes_nothing(pacman, tmp_path, encoding, newline
 
 
 def test_nested_state_categories_and_ignored_fields():
-    policy, request = random_policy(OFFERS), offer_request(np.random.default_rng(0), 3)
+    policy = random_policy(OFFERS)
+    request = offer_request(np.random.default_rng(0), 3)
     flat = {"user.age": request["user"]["age"], "price": 20, "options": request["options"]}
     assert policy.decide(request) == policy.decide(flat) != policy.decide({**flat, "price": 90})
     assert policy.decide(policy.schema.example()).choice == "a"
@@ -111,7 +165,8 @@ def test_nested_state_categories_and_ignored_fields():
 
 
 def test_sampling_follows_the_probabilities():
-    policy, request = random_policy(OFFERS), offer_request(np.random.default_rng(1), 3)
+    policy = random_policy(OFFERS)
+    request = offer_request(np.random.default_rng(1), 3)
     decisions = policy.decide_many([request] * 3000, temperature=2, rng=0)
     assert decisions == policy.decide_many([request] * 3000, temperature=2, rng=0)
     shares = {name: count / 3000 for name, count in Counter(each.choice for each in decisions).items()}
