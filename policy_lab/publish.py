@@ -26,14 +26,16 @@ def _contents(path: PathLike, repo_id: str) -> tuple[str, Mapping[str, bytes | P
     return "model", Policy.from_pretrained(path).hub_files(repo_id)
 
 
+def _size(content: bytes | Path) -> int:
+    return len(content) if isinstance(content, bytes) else content.stat().st_size
+
+
 def publish(path: PathLike, repo_id: str, *, private: bool = False, dry_run: bool = False) -> dict[str, Any]:
     """Returns the size of each file, and the last commit's `url` (None for a dry run)."""
     with located(repo_id):
         check_hub_id(repo_id)
     kind, files = _contents(path, repo_id)
-    sizes = {
-        name: len(each) if isinstance(each, bytes) else each.stat().st_size for name, each in sorted(files.items())
-    }
+    sizes = {name: _size(files[name]) for name in sorted(files)}
     with located(repo_id):
         url = None if dry_run else hub_upload(repo_id, kind, files, private=private)
     return {"kind": kind, "repo_id": repo_id, "files": sizes, "url": url}

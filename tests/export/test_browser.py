@@ -30,7 +30,8 @@ def test_the_docs_page_runs_the_onnx_file_under_onnxruntime_web(browser, site, t
     )
     shutil.copy(ROOT / "docs/onnx.html", tmp_path)
     export(tmp_path / "pacman.onnx")
-    (page := browser.new_page()).goto(f"{site}/onnx.html")
+    page = browser.new_page()
+    page.goto(f"{site}/onnx.html")
     shown = page.wait_for_function("document.querySelector('pre').textContent").json_value()
     found = {name: float(probability) for name, probability in map(str.split, shown.splitlines())}
     assert found == pytest.approx(pacman.decide(example()).probabilities, abs=1e-5)
@@ -38,13 +39,15 @@ def test_the_docs_page_runs_the_onnx_file_under_onnxruntime_web(browser, site, t
 
 def test_the_javascript_module(browser, site, tmp_path, pacman):
     export(tmp_path / "pacman.js")
-    (page := browser.new_page()).goto(site)
+    page = browser.new_page()
+    page.goto(site)
     answer = page.evaluate("async (request) => (await import('/pacman.js')).decide(request)", call())
     assert answer["probabilities"] == pytest.approx(pacman.decide(example()).probabilities, abs=1e-5)
 
 
 def test_a_local_page_may_call_the_server(browser, site, server, pacman):
-    (page := browser.new_page()).goto(site)
+    page = browser.new_page()
+    page.goto(site)
     script = """async ([url, body]) => {
         const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
         return (await fetch(url + "/v1/systemone", options)).json();

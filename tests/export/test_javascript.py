@@ -41,9 +41,8 @@ def test_each_refusal_names_its_place(tmp_path):
         ({**STATE, "questions": {"a": {"criteria": ["fire"]}, "b": {"criteria": ["left"]}}}, "questions: they name"),
     ]
     answers = decide_in_node(random_policy(SKY), [request for request, _ in refusals], tmp_path)
-    assert [answer[: len(text)] for answer, (_, text) in zip(answers, refusals, strict=True)] == [
-        t for _, t in refusals
-    ]
+    for answer, (_, text) in zip(answers, refusals, strict=True):
+        assert answer.startswith(text)
 
 
 @pytest.mark.parametrize("name", ["pacman", "offers", "sky"])
@@ -96,7 +95,7 @@ def test_typescript_accepts_good_requests_and_no_others(tmp_path):
         import * as pacman from "./pacman.js";
         const choice: "fire" | "left" | "right" = decide({json.dumps(STATE)}).choice;
         const names: string[] = schema.facts.map((fact) => fact.name);
-        offers.decide({json.dumps(offer_request(np.random.default_rng(0), 2))});
+        offers.decide({json.dumps(offer_request(np.random.default_rng(0), 2)).lower()});
         pacman.decide({json.dumps(call())});
         // @ts-expect-error
         decide({json.dumps({**STATE, "x": "1"})});

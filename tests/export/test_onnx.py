@@ -10,7 +10,7 @@ from structured_policy import Fact, Input, ModelError, Schema
 
 
 def model_of(*inputs):
-    return sharpened(fresh_policy(Schema([Fact(each.fact) for each in inputs], inputs), 0, hidden=16), 20)
+    return sharpened(fresh_policy(Schema([Fact(each.fact) for each in inputs], inputs), 0, hidden=16), 50)
 
 
 def test_facts_that_float32_would_round_are_taken_as_float64(tmp_path, capsys):

@@ -39,7 +39,8 @@ def test_ties_hold_among_many_options(count):
 @pytest.mark.parametrize("count", [2, 3, 4, 5, 50])
 def test_the_bare_network_is_equivariant(pacman, count):
     rng = np.random.default_rng(count)
-    inputs, order = rng.uniform(-1, 1, (50, count, 15)).astype(np.float32), rng.permutation(count)
+    inputs = rng.uniform(-1, 1, (50, count, 15)).astype(np.float32)
+    order = rng.permutation(count)
     fresh = OptionScorer.from_policy(fresh_policy(pacman.schema, 0))
     with torch.no_grad():
         legal = torch.ones(50, count, dtype=torch.bool)
@@ -51,10 +52,8 @@ def test_the_bare_network_is_equivariant(pacman, count):
 
 
 def test_illegal_options_change_nothing(pacman):
-    network, inputs = (
-        OptionScorer.from_policy(fresh_policy(pacman.schema, 0)),
-        torch.randn(8, 5, 15, generator=torch.Generator().manual_seed(0)),
-    )
+    network = OptionScorer.from_policy(fresh_policy(pacman.schema, 0))
+    inputs = torch.randn(8, 5, 15, generator=torch.Generator().manual_seed(0))
     legal = torch.tensor([True, False, True, True, False]).expand(8, 5)
     alone = network(inputs[:, legal[0]], legal[:, legal[0]])
     assert torch.allclose(network(inputs, legal)[:, legal[0]], alone, atol=1e-6)
