@@ -72,10 +72,11 @@ def option_columns(headers: Iterable[str], option_of_key: Mapping[str, str], ava
     sides = Counter(split.side for split in matches if is_sure(split))
     # A fact of one option alone, such as CAR_PARKING, is written like the others. "child2" is not option 2's.
     matches = [split for split in matches if is_sure(split) or (sides[split.side] and not split.option.isdecimal())]
+    in_order = {split.header: split for split in matches}
     matches.sort(
         key=lambda split: (len(key(split.option)), is_sure(split), sides[split.side], _SIDES.index(split.side))
     )
-    best = {split.header: split for split in matches}
+    best = in_order | {split.header: split for split in matches}
     return [split._replace(option=option_of_key[key(split.option)]) for split in best.values()] if sides else []
 
 

@@ -25,6 +25,11 @@ class Label(NamedTuple):
     header: str
 
 
+def is_label_name(name: str) -> bool:
+    """Whether a column of this name is a label, or was added by `predict`."""
+    return fold(name) in LABEL_NAMES[:3] or fold(name).endswith(("model_probability", "probability_after"))
+
+
 def _kind(flag: str, name: str) -> str:
     if flag != "label":
         return flag

@@ -19,8 +19,6 @@ from structured_policy import MAX_OPTIONS, fold, shown
 
 Wanted = Literal["labelled", "unreviewed", "all"]
 
-_OUR_OWN = ("model_probability", "probability_after")  # what `predict` adds to a table
-
 
 class _Ids(NamedTuple):
     decisions: Integers  # (rows,)
@@ -116,7 +114,7 @@ def _roles(table: LongTable, layout: Layout, parts: dict[str | None, str]) -> di
             roles[header] = "--ignore"
         elif name.startswith(f"{OUTCOME}.") and table.label and table.label.kind == REVIEWED:
             roles[header] = "shown for review"
-        elif (name in labels.LABEL_NAMES[:3] or name.endswith(_OUR_OWN)) and not layout.is_fact(name):
+        elif labels.is_label_name(name) and not layout.is_fact(name):
             roles[header] = "a label's name"
         elif table.wide and name == fold(layout.names_for("decision", "decision", "(none)")[0]):
             roles[header] = "the decision's id"

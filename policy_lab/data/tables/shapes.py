@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from policy_lab.data.decisions import DataError, Integers
 from policy_lab.data.tables.cells import first, simplified
 from policy_lab.data.tables.files.sheet import Sheet
-from policy_lab.data.tables.headers import is_availability
+from policy_lab.data.tables.headers import Grid, is_availability
 from policy_lab.data.tables.ids import id_codes, is_id_name, paired
-from policy_lab.data.tables.labels import CHOICE_NAMES, Label, find_label
+from policy_lab.data.tables.labels import CHOICE_NAMES, Label, find_label, is_label_name
 from policy_lab.data.tables.layout import AVAILABLE_NAMES, Layout
 from policy_lab.data.tables.names import look_up
 from policy_lab.data.tables.wide import Wide, infer_wide
@@ -98,15 +98,22 @@ def _chosen_options(sheet: Sheet, wide: Wide, label: str) -> Integers:
     return chosen
 
 
-def _offered(sheet: Sheet, wide: Wide, flags: dict[str, str]) -> np.ndarray:
-    """(rows, options). With no column that says so, an option is not on offer where all its cells are empty."""
-    offered = np.ones((len(sheet), len(wide.options)), bool)
-    for index, option in enumerate(wide.options):
+def _offered(sheet: Sheet, options: list[str], facts: Grid, flags: dict[str, str]) -> np.ndarray:
+    """(rows, options). With no column that says so, an option is not on offer where all its facts are empty."""
+    offered = np.ones((len(sheet), len(options)), bool)
+    for index, option in enumerate(options):
+        headers = [columns[option] for columns in facts.values() if option in columns]
         if option in flags:
             offered[:, index] = sheet.cells(flags[option]).flags()
-        elif facts := wide.facts_of(option):
-            offered[:, index] = ~np.all([sheet.cells(wide.grid[fact][option]).is_missing() for fact in facts], axis=0)
+        elif headers:
+            offered[:, index] = ~np.all([sheet.cells(header).is_missing() for header in headers], axis=0)
     return offered
+
+
+def _is_label(fact: str, layout: Layout) -> bool:
+    named = layout.named_label() or layout.remembered_label()
+    is_usual = is_label_name(fact) or fold(fact) in ("choice", "relevance")
+    return (is_usual and not layout.is_fact(fact)) or (named is not None and fold(fact) == fold(named[1]))
 
 
 def _interleaved(sheet: Sheet, headers: list[str | None]) -> Any:
@@ -141,7 +148,7 @@ def _reshaped(sheet: Sheet, layout: Layout, wide: Wide, choice: str | None, labe
         raise DataError(f"{sheet.name}: rows × options × facts is past the limit of {MAX_RESHAPED_CELLS:,}")
 
     rows = np.repeat(np.arange(len(sheet)), width)
-    offered = _offered(sheet, wide, flags)
+    offered = _offered(sheet, wide.options, {fact: grid[fact] for fact in grid if not _is_label(fact, layout)}, flags)
     id_column = _id_column(sheet, layout, choice)
     columns = {
         DECISION: sheet.columns[id_column].take(rows) if id_column else pa.chunked_array([rows + 1]),

@@ -1,5 +1,6 @@
 """Infers the layout of a table with one row a decision: its options, and which column is which option's fact."""
 
+import shlex
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from policy_lab.data.tables import headers
 from policy_lab.data.tables.cells import first
 from policy_lab.data.tables.files.sheet import Sheet
 from policy_lab.data.tables.headers import Grid, Split
-from policy_lab.data.tables.labels import LABEL_NAMES, no_label
+from policy_lab.data.tables.labels import LABEL_NAMES, is_label_name, no_label
 from policy_lab.data.tables.layout import Layout
 from structured_policy import MAX_OPTIONS, SHARED_PREFIX, fold, shown
 
@@ -44,16 +45,20 @@ def _columns(names: list[str], options: list[str], codes: dict[str, str], layout
     available = next(iter(layout.names_for("available")), "")
     by_name = headers.option_columns(names, {headers.key(option): option for option in options}, available)
     by_code = {headers.key(code): option for code, option in codes.items()}
-    return by_name or headers.option_columns(names, by_code, available)
+    if not all(is_label_name(split.fact) for split in by_name):
+        return by_name
+    return headers.option_columns(names, by_code, available) + by_name  # `predict` names its own columns by option
 
 
 def _ask_for_codes(sheet: Sheet, label: str, values: list[str], options: list[str]) -> DataError:
-    named = {headers.key(option): option for option in options}
-    spare = iter([option for option in options if headers.key(option) not in map(headers.key, values)])
-    example = " ".join(f"{value}={named.get(headers.key(value)) or next(spare, 'NAME')}" for value in values[:20])
+    named = set(map(headers.key, options))
+    is_known = [headers.key(value) in named and not value.isdecimal() for value in values]
+    example = shlex.join(
+        value if known else f"{value}=NAME" for value, known in zip(values[:20], is_known, strict=False)
+    )
     return DataError(
         f"{sheet.name}: {label!r} holds {', '.join(values[:20])}, and the headers name {', '.join(options[:20])}; "
-        f"say which is which, in the form --options {example}, or pass --plain if no column belongs to one option"
+        f"say which is which with --options {example}, or pass --plain if no column belongs to one option"
     )
 
 

@@ -37,9 +37,14 @@ def _text(value: Any, decimal: str = ".") -> str:
     return "" if value is None else str(value)
 
 
-def _rows(page: CalamineSheet) -> list[list[Any]]:
+def _rows(page: CalamineSheet, header_row: int) -> list[list[Any]]:
     """From the sheet's first row on, so that their numbers are the spreadsheet's."""
-    return page.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+    rows = page.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+    # A cell that is merged downwards, such as an id beside a decision's rows, holds for each of them.
+    for (top, column), (bottom, _) in page.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1] if top > header_row and column < len(rows[0]) else ():
+            row[column] = rows[top][column]
+    return rows
 
 
 def _header(page: CalamineSheet, layout: Layout) -> Header | None:
@@ -54,7 +59,7 @@ def _named_page(path: Path, book: CalamineWorkbook, wanted: str) -> CalamineShee
         matching = [names[int(wanted) - 1]]
     if not matching:
         raise DataError(f"{path}: no sheet {wanted!r} (for --sheet); {suggest(wanted, names)}")
-    return book.get_sheet_by_name(matching[0])
+    return book.get_sheet_by_name(matching[0], load_merged_cells=True)
 
 
 def _find_page(path: Path, book: CalamineWorkbook, layout: Layout) -> CalamineSheet:
@@ -62,7 +67,7 @@ def _find_page(path: Path, book: CalamineWorkbook, layout: Layout) -> CalamineSh
     if layout.sheet is not None:
         return _named_page(path, book, str(layout.sheet))
     pages = [
-        book.get_sheet_by_name(each.name)
+        book.get_sheet_by_name(each.name, load_merged_cells=True)
         for each in book.sheets_metadata
         if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
     ]
@@ -98,7 +103,7 @@ def read_workbook(path: Path, layout: Layout) -> Sheet:
     found = _header(page, layout)
     if found is None:
         raise DataError(f"{name}: the sheet is empty")
-    rows = _rows(page)
+    rows = _rows(page, found.row)
     header = [_text(_value(cell)) for cell in rows[found.row]]
     values = [[_value(row[index]) for row in islice(rows, found.row + 1, None)] for index in range(len(header))]
     numbers = np.arange(found.row + 2, len(rows) + 1)
