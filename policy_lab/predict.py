@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,8 @@ from policy_lab.data.tables.files.frames import collected, with_columns
 from policy_lab.data.tables.files.kinds import is_frame
 from policy_lab.data.tables.files.writing import TABLE_ENDINGS, write_sheet
 from policy_lab.data.tables.reading import Unlabelled, read_unlabelled
-from policy_lab.outputs import PathLike, output_path, say
-from structured_policy import DEFAULT_MODEL, Policy, PolicyError, as_policy, fold, staged
+from policy_lab.outputs import PathLike, new_file, output_path, say
+from structured_policy import DEFAULT_MODEL, Policy, PolicyError, as_policy, fold
 
 
 class _Answers:
@@ -49,7 +48,7 @@ class _Answers:
     def write(self, out: PathLike, force: bool) -> None:
         sheet = self.table.sheet
         added = {name: pa.array(values) for name, values in self.new_columns().items()}
-        with staged(output_path(out, force)) as draft:
+        with new_file(out, force) as draft:
             write_sheet(draft, replace(sheet, columns=sheet.columns | added))
 
     def as_frame(self, frame: Any) -> Any:
@@ -73,7 +72,7 @@ class _Answers:
 def _answer(
     table: Any, policy: Policy, change: Changes, out: PathLike | None, force: bool, columns: dict[str, Any]
 ) -> _Answers:
-    if out is not None and Path(output_path(out, force)).suffix.lower() not in TABLE_ENDINGS:
+    if out is not None and output_path(out, force).suffix.lower() not in TABLE_ENDINGS:
         raise PolicyError(f"{out}: the name must end in one of {', '.join(TABLE_ENDINGS)}")
     found = read_unlabelled(table, columns, policy)
     for note in found.notes:

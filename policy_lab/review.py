@@ -12,8 +12,8 @@ from policy_lab.data.tables.files.json_values import read_entries
 from policy_lab.data.tables.files.writing import TEXT_ENDINGS, write_rows
 from policy_lab.data.tables.layout import OBJECTS, OUTCOME, REVIEWED
 from policy_lab.data.tables.logs import read_line
-from policy_lab.outputs import PathLike, output_path, say
-from structured_policy import SHARED_PREFIX, fold, located, split_request, staged
+from policy_lab.outputs import PathLike, new_file, say
+from structured_policy import SHARED_PREFIX, fold, located, split_request
 
 BEFORE_A_FAILURE = 30  # decisions
 _MOST_CHARACTERS_A_CELL = 32_767  # a spreadsheet cuts off the rest
@@ -103,7 +103,7 @@ def review(recording: PathLike, out: PathLike, *, force: bool = False) -> Path:
     as_table = path.suffix.lower() in TEXT_ENDINGS
     if not as_table and path.suffix.lower() not in (".jsonl", ".ndjson", ".json", ""):
         raise DataError(f"{out}: this file is for a person to edit; name a .jsonl, .csv or .tsv file")
-    with staged(output_path(out, force)) as draft:
+    with new_file(out, force) as draft:
         entries = _read_recording(Path(recording).expanduser())
         _count_down_to_failures(entries)
         entries.sort(key=_urgency)

@@ -18,10 +18,10 @@ from structured_policy import DEFAULT_MODEL, Policy, as_policy, located
 
 def labelled_decisions(data: Any, policy: Policy, split: str = "test", **columns: Any) -> Decisions:
     if not is_source(data):
-        decisions = DataSet.find(data).split(split)
-        if not len(decisions):
+        data_set = DataSet.find(data)
+        if not data_set.manifest["splits"][split]["decisions"]:
             raise DataError(f"{data}: its {split} split has no decisions; name another with --split, or collect more")
-        return decisions
+        return data_set.split(split)
     found = read_labelled(data, columns, policy)
     for note in found.notes:
         say(note)

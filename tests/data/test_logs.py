@@ -75,6 +75,20 @@ def test_a_logs_group_and_weight(tmp_path, where):
     assert list(facts(found)) == ["option", "gap", "speed"]
 
 
+@pytest.mark.parametrize(
+    ("fact", "message"),
+    [
+        (lambda number: {"gap": f"{number}.5"}, "line 1, field 'gap': .* without quotes"),
+        (lambda number: {"available": number % 3 > 0}, "leave unavailable options out"),
+        (lambda number: {"text": f"荷物{number}がまだ届きません"}, "free text is not a fact"),
+    ],
+)
+def test_what_a_model_could_not_read_from_a_request_is_refused(tmp_path, fact, message):
+    made = [{"state": {"options": {"a": fact(2 * n), "b": fact(2 * n + 1)}}, "label": "ab"[n % 2]} for n in range(30)]
+    with pytest.raises(PolicyError, match=message):
+        read(write_lines(tmp_path / "a.jsonl", made))
+
+
 def test_clicks_in_a_log(tmp_path):
     made = [entry | {"seen": [[], ["left"], ["left", "right"]][number % 3]} for number, entry in enumerate(entries())]
     found = read(write_lines(tmp_path / "a.jsonl", made), clicks="seen")

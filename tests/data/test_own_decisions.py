@@ -6,6 +6,7 @@ import json
 
 import httpx
 import numpy as np
+import polars
 import pytest
 from helpers import call, example, read_lines, write_lines
 from trips import as_text, trips, true_cross_entropy
@@ -189,6 +190,20 @@ def test_only_reviewed_labels_are_trained_on(recording, tmp_path, pacman, name):
 def test_a_data_set_trains_without_its_game(small_data, tmp_path):
     report = score(small_data.folder, model=train(tmp_path, data=small_data.folder, minutes=0.1))
     assert report["cross_entropy"] < report["baselines"]["uniform"]["cross_entropy"]
+
+
+def test_an_empty_split_is_one_line(small_data, tmp_path, cli):
+    manifest = json.loads((small_data.folder / "dataset.json").read_text())
+    manifest["splits"]["test"] |= {"decisions": 0, "shards": 0}
+    (tmp_path / "dataset.json").write_text(json.dumps(manifest))
+    assert "test split has no decisions" in cli("score", "--data", tmp_path).refusal()
+
+
+def test_a_dataframe_trains(tmp_path):
+    rows = trips(15)
+    from_file = train(tmp_path / "a", data=write_table(tmp_path / "a.csv", rows))
+    from_frame = train(tmp_path / "b", data=polars.read_csv(tmp_path / "a.csv"))
+    assert from_file.files()["model.safetensors"] == from_frame.files()["model.safetensors"]
 
 
 def test_names_stay_text_in_a_card():

@@ -165,8 +165,9 @@ def changed_row(rows, number, **cells):
             "--decision case",
         ),
         (CLEAN.replace("option", "optoin"), {}, "did you mean 'optoin'"),
+        (wide(label=lambda _: ""), {}, "row 2, column 'choice': the label is missing"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_what_is_unclear_in_a_wide_table_is_asked_by_name(tmp_path, rows, flags, message):
     with pytest.raises(PolicyError, match=message):

@@ -176,9 +176,11 @@ def labelled(name, cell):
         (with_column("Weight", lambda _, row: row["decision"] % 3), "pass --weight Weight if so, or --keep Weight"),
         (with_column("available", lambda n, row: 1 - row["chosen"]), "the chosen option '\\w+' is not available"),
         (with_column("available", lambda n, _: "" if n == 5 else 1), "row 7, column 'available': expected true"),
-        (b"\x8f\x01\x02\x03\0\0\x07" * 9, "this kind of file cannot be read"),
+        (b"\x8f\x01\x02\x03\0\0\x07" * 9, "it holds NUL bytes"),
+        (with_cell(7, "decision", "#N/A"), "row 7, column 'decision': the id is empty"),
+        (CLEAN + "Total,,60,900,,,,\n", "a row of totals"),
     ],
-    ids=range(39),
+    ids=range(41),
 )
 def test_a_fault_is_reported_with_its_place(tmp_path, content, message):
     with pytest.raises(PolicyError, match=message):
@@ -282,7 +284,7 @@ def test_numbers_as_people_write_them(cell, decimal, value):
 
 
 @pytest.mark.parametrize(
-    "cell", ["item12", "12a", "1,23", "1.2.3", "3-4", "(1", "$", "--3", "1:75", "12m", "5 $ 3", "10²"]
+    "cell", ["item12", "12a", "1,23", "1.2.3", "3-4", "(1", "$", "--3", "1:75", "12m", "5 $ 3", "10²", "FR1"]
 )
 def test_what_is_no_number(cell):
     with pytest.raises(PolicyError, match="expected a number"):
@@ -311,6 +313,14 @@ def test_a_model_remembers_its_decimal_mark(tmp_path):
     )
 
 
+@pytest.mark.parametrize(("trained", "new"), [("{}", "{}%"), ("{}%", "{}"), ("${}", "€{}")])
+def test_a_model_remembers_its_units(tmp_path, trained, new):
+    model = model_of(read(tmp_path / "a.csv", with_column("cost", lambda _, row: trained.format(row["cost"]))))
+    assert len(list(predict_table(tmp_path / "a.csv", model=model))) == 60
+    with pytest.raises(PolicyError, match=r"row 2, column 'cost': .* unlike in training"):
+        answers(tmp_path / "b.csv", with_column("cost", lambda _, row: new.format(row["cost"])), model)
+
+
 def offers(*pairs):
     return [
         {"decision": decision, "option": option, "cost": 2 + number} for number, (decision, option) in enumerate(pairs)
@@ -334,6 +344,12 @@ def test_an_id_that_comes_back_is_refused_unless_the_rows_are_in_no_order(tmp_pa
     with pytest.raises(PolicyError, match="row 6, column 'decision': the id '5' was used further up"):
         answers(tmp_path / "a.csv", offers(*zip("556655", "abcdef", strict=True)), by_cost)
     assert len(answers(tmp_path / "a.csv", offers(*zip("565656", "aabbcc", strict=True)), by_cost)) == 2
+
+
+def test_a_slip_in_an_id_does_not_cut_a_row_off(tmp_path, by_cost):
+    assert len(answers(tmp_path / "a.csv", offers(*zip("11\uff1122", "abcab", strict=True)), by_cost)) == 2
+    with pytest.raises(PolicyError, match="row 4, column 'decision': expected a whole number"):
+        answers(tmp_path / "a.csv", offers(*zip("11l22", "abcab", strict=True)), by_cost)
 
 
 def test_ids_that_start_again_for_each_person(tmp_path):

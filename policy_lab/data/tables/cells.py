@@ -21,15 +21,15 @@ Place = Callable[[int], str]
 YES = ("true", "yes", "y", "t", "x", "1", "1.0", "1,0", "1.00", "1,00", "✓", "✔")
 NO = ("false", "no", "n", "f", "0", "0.0", "0,0", "0.00", "0,00")
 # As R, pandas, spreadsheets, Stata, SAS and databases write a missing value.
-_NEVER_A_NAME = ("", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n", ".")
+NEVER_A_NAME = ("", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n", ".")
 _MISSING = (
-    *_NEVER_A_NAME,
+    *NEVER_A_NAME,
     *("none", "nil", "nat", "n.a.", "missing", "?", "..", "...", "-", "--", "\N{EN DASH}", "\N{EM DASH}"),
     *(f".{letter}" for letter in ascii_lowercase),
 )
 _BOOLEAN_WORDS = ("true", "false", "yes", "no")
 _has_unit = re.compile(r"-?\d[\d.,]*\s*(?:[^\W\d]|[/°]){1,8}").fullmatch
-_MOST_CODES = 12  # "2 door" and "4 door" are categories; many more than that are numbers with a unit
+MOST_CODES = 12  # "2 door" and "4 door" are categories; many more than that are numbers with a unit
 _LARGEST = 1e30
 
 
@@ -234,7 +234,7 @@ class Cells:
         """A word such as N/A is a missing value, unless it is one of a model's `known` categories."""
         codes, names = self.names()
         column = Column("category", np.where(codes < 0, np.nan, codes), names)
-        gaps = [name for name in names if fold(name) in _NEVER_A_NAME and not self.typed]
+        gaps = [name for name in names if fold(name) in NEVER_A_NAME and not self.typed]
         if known is not None:
             gaps = [name for name in gaps if fold(name) not in map(fold, known)]
         elif all(re.fullmatch("[A-Z]{2,5}", name) for name in names):
@@ -244,6 +244,10 @@ class Cells:
         # Read again without them, so that the codes 1.0 and 2.0 beside NA are still whole numbers.
         codes, names = encode(pc.if_else(np.isnan(column.without(gaps).values), None, self.texts()))
         return Column("category", np.where(codes < 0, np.nan, codes), names)
+
+    def written_numbers_share(self) -> float:
+        """The share of the filled cells that spell a number."""
+        return self._words.share([numeral is not None for numeral in self._numerals])
 
     def has_leading_zeros(self) -> bool:
         """Whether these are digits of one length, four or more, of which some begin with a zero."""
@@ -263,12 +267,12 @@ class Cells:
         if self._plain_numbers is not None:
             return "number"
         words = self._words
-        if words.share([numeral is not None for numeral in self._numerals]) >= 0.5:
+        if self.written_numbers_share() >= 0.5:
             return "number"
         if words.share(words.among(_BOOLEAN_WORDS)) >= 0.9:
             return "boolean"
         with_unit = np.array([bool(_has_unit(text)) for text in words.texts])
-        if words.share(with_unit) >= 0.9 and len(words.texts) > _MOST_CODES:
+        if words.share(with_unit) >= 0.9 and len(words.texts) > MOST_CODES:
             fix = f"; take the unit out, or pass --category {self.name}"
             self.refuse(with_unit[words.indices], "a bare number", fix)
         return "category"

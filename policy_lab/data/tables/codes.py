@@ -13,7 +13,7 @@ _USUAL_CODES = np.array(
     [code for nines in _NINES for code in (nines, nines - 1, nines - 2, nines + 0.9, nines // 9 * 8, nines // 9 * 7)]
 )
 _FAR = 8  # times the largest of the other values
-_is_code_name = re.compile(
+is_code_name = re.compile(
     r"(?i:(^|[\W_])(zip|zipcode|post[\W_]?code|postal|plz|fips|pincode|cep|code|sku|isbn|naics)\d?$|^code[\W_])|[a-z]Code$"
 ).search
 _may_be_code_name = re.compile(
@@ -64,7 +64,7 @@ def holds_codes(cells: Cells) -> bool:
     """Whether a column of numbers shows that they are names: by its header, or by zeros in front."""
     if cells.has_leading_zeros():
         return True
-    if not _is_code_name(cells.name):
+    if not is_code_name(cells.name):
         return False
     values = cells.numbers().values
     return _are_whole(values) and not np.isin(np.nan_to_num(values), (0, 1)).all()

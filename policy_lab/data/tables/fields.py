@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from policy_lab.data.decisions import DataError, Integers
 from policy_lab.data.tables.cells import Cells, Place
-from policy_lab.data.tables.files.sheet import MAX_COLUMNS
+from policy_lab.data.tables.files.sheet import MAX_COLUMNS, filled
 from policy_lab.data.tables.layout import OBJECTS, Layout
 from policy_lab.data.tables.records import ObjectCells, Records
 from structured_policy import MAX_OBJECTS, fold, located, parse_json, shown
@@ -130,10 +130,11 @@ class ObjectFields:
 
 def _lists_in(records: Records, cells: Cells) -> Iterator[tuple[int, Any]]:
     """Each decision's list, which stands on any one of its rows, with that row."""
+    has_value = filled(cells.cells)
     each = records.decisions
     for start, count in zip(each.starts.tolist(), each.counts.tolist(), strict=True):
         rows = records.order[start : start + count].tolist()
-        given = [(row, cell) for row in rows if (cell := cells.cells[row].as_py())]
+        given = [(row, cells.cells[row].as_py()) for row in rows if has_value[row]]
         row, cell = given[0] if given else (rows[0], [])
         if any(other != cell for _, other in given):
             cells.fail(row, "the rows of this decision hold different objects; keep one list")

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from policy_lab.data.decisions import Integers
-from policy_lab.data.tables.cells import Cells, first
+from policy_lab.data.tables.cells import NEVER_A_NAME, Cells, first
 from policy_lab.data.tables.names import distinct
 from structured_policy import shown
 
@@ -19,6 +19,9 @@ is_id_name = re.compile(
     r"|(created|updated|logged|sent|received)_at$)|[a-z](Id|ID)$"
 ).search
 
+_WHOLE_NUMBER = r"^(0|[1-9]\d{0,14})(\.0+)?$"
+_GAPS = pa.array([*NEVER_A_NAME, *map(str.upper, NEVER_A_NAME), "NaN", "None"])
+
 
 def id_codes(cells: Cells) -> Integers:
     """Codes in the ids' own order, so that the order of the rows does not matter; -1 for an empty cell.
@@ -26,9 +29,12 @@ def id_codes(cells: Cells) -> Integers:
     Letter case tells ids apart, and so do zeros in front. 7.0 is 7.
     """
     texts = pc.utf8_trim_whitespace(cells.texts())
-    if pc.all(pc.match_substring_regex(texts, r"^(0|[1-9]\d{0,14})(\.0+)?$"), skip_nulls=False).as_py():
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pc.utf8_normalize(texts, "NFKC")
+    if pc.all(pc.match_substring_regex(texts, _WHOLE_NUMBER), skip_nulls=False).as_py():
         return np.unique(texts.cast(pa.float64()).to_numpy(), return_inverse=True)[1]
-    ids, indices = distinct(texts)
+    is_gap = pc.or_(pc.is_in(texts, _GAPS), pc.match_substring_regex(texts, r"^#[A-Z/0]+[!?]$"))  # such as #REF!
+    ids, indices = distinct(pc.if_else(is_gap, "", texts))
     ranks = np.argsort(pc.sort_indices(pa.array(ids, pa.string())).to_numpy())
     return (ranks - ("" in ids))[indices]
 
@@ -38,6 +44,15 @@ def required_ids(cells: Cells) -> Integers:
     if (codes < 0).any():
         cells.fail(first(codes < 0), "the id is empty; fill it in on every row")
     return codes
+
+
+def refuse_stray_ids(cells: Cells, ids: Integers) -> None:
+    """Among numbers, an id of text that only one row has is a slip, which would cut that row off its decision."""
+    alone = (np.bincount(ids) == 1)[ids]
+    if cells.is_text and 0 < alone.mean() < 0.5:
+        is_number = np.asarray(pc.match_substring_regex(cells.cells, r"^\s*\pN+(\.0+)?\s*$"))
+        if is_number[~alone].all():
+            cells.refuse(~is_number, "a whole number, as the other ids are")
 
 
 def own_ids(cells: Cells, rows: Integers) -> NDArray[Any]:

@@ -8,9 +8,9 @@ import numpy as np
 from policy_lab.data.decisions import DataError, Decisions, Objects
 from policy_lab.data.inputs import MOST_INPUTS_A_CATEGORY, infer_inputs, infer_object_inputs
 from policy_lab.data.tables import codes
-from policy_lab.data.tables.cells import Cells, Column, Place, first
+from policy_lab.data.tables.cells import MOST_CODES, Cells, Column, Place, first
 from policy_lab.data.tables.ids import is_id_name
-from policy_lab.data.tables.layout import OBJECTS, Layout
+from policy_lab.data.tables.layout import AVAILABLE_NAMES, OBJECTS, Layout
 from policy_lab.data.tables.leaks import LeakTest
 from policy_lab.data.tables.records import Records
 from structured_policy import SHARED_PREFIX, Fact, Schema, fold, shown
@@ -101,6 +101,22 @@ def _without_missing_codes(records: Records, layout: Layout, name: str, column: 
     return column._replace(values=np.where(np.isin(column.values, missing), np.nan, column.values))
 
 
+def _check_quoted_numbers(records: Records, name: str, cells: Cells, column: Column) -> None:
+    """In JSON, "12.5" is text. It would silently become a category, or be left out as an id."""
+    if len(column.categories) < 2 or codes.is_code_name(name) or is_id_name(name):
+        return
+    if cells.written_numbers_share() < 0.9 or cells.has_leading_zeros():
+        return
+    are_whole = all(map(str.isdecimal, column.categories))
+    if are_whole and min(map(len, column.categories)) > 6:
+        return  # ids
+    if are_whole and len(column.categories) <= MOST_CODES:
+        records.notes.append(f"{name!r} holds numbers in quotes, which are read as categories.")
+        return
+    fix = f"; log numbers without quotes, or pass --category {name} or --ignore {name}"
+    cells.refuse(~np.isnan(column.values), "a number or a name", fix)
+
+
 def _read_column(records: Records, layout: Layout, name: str, cells: Cells) -> Column:
     """As the type that the flags name, or that its cells show."""
     kind = "category" if fold(name) in layout.category else "number" if fold(name) in layout.number else None
@@ -110,11 +126,15 @@ def _read_column(records: Records, layout: Layout, name: str, cells: Cells) -> C
             kind = "category"
             records.notes.append(f"{name!r} is read as codes; --number {name} reads it as quantities.")
     column = cells.read(kind)
+    if cells.typed and kind == "category" and not layout.is_fact(name):
+        _check_quoted_numbers(records, name, cells, column)
     if kind == "category" and layout.missing and records.sources is None:
         records.to_remember.setdefault("missing", {})[name] = list(layout.missing)
         return column.without(codes.listed(layout.missing).split())
     if kind != "number":
         return column
+    if cells.unit:
+        records.to_remember.setdefault("units", {})[name] = cells.unit
     if cells.unit and not cells.is_money:
         reading = "fractions: 12% is 0.12" if cells.unit == "%" else "minutes: 1:30 is 90"
         records.notes.append(f"{name!r} is read as {reading}.")
@@ -140,7 +160,14 @@ def _check_fact(records: Records, layout: Layout, name: str, column: Column, sha
     _check_categories(name, column, records.place)
     if len(column.categories) > MAX_CATEGORIES:
         raise DataError(f"{records.name}: {name!r} is past the limit of {MAX_CATEGORIES:,} categories")
-    if column.type != "number" or layout.is_fact(name):
+    if layout.is_fact(name):
+        return
+    if records.sources and not shared and fold(name) in AVAILABLE_NAMES and np.isin(column.values, (0, 1)).all():
+        raise DataError(
+            f"{records.name}: every option of a request is on offer, whatever {name!r} says; leave unavailable "
+            f"options out of the log, or pass --keep {name} if it is a fact"
+        )
+    if column.type != "number":
         return
     if shared and records.sources is None and _is_weight_name(fold(name)) and not layout.weight:
         raise DataError(

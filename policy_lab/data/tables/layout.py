@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 from policy_lab.data.decisions import DataError
@@ -88,13 +89,20 @@ class Layout:
         if given := getattr(self, part):
             return [given]
         remembered = [self.remembered[part]] if self.remembered.get(part) else []
+        if part in ("decision", "option"):  # only another part, or a model's fact, takes these names away
+            taken = [
+                getattr(self, flag) or self.remembered.get(flag) or "" for flag in (*LABEL_FLAGS, "decision", "option")
+            ]
+            return remembered + [name for name in usual if name not in (*map(fold, taken), *self._model_facts)]
         return remembered + [name for name in usual if not self.is_spoken_for(name)]
+
+    @cached_property
+    def _model_facts(self) -> set[str]:
+        return {fold(fact.name) for fact in self.schema.facts if fact.source != "name"} if self.schema else set()
 
     def is_fact(self, name: str) -> bool:
         """Whether the user or the model says that this column is a fact, whatever it looks like."""
-        facts = self.schema.facts if self.schema else ()
-        names = [fold(fact.name) for fact in facts if fact.source != "name"]
-        return fold(name) in (*self.keep, *self.category, *self.number, *names)
+        return fold(name) in self._model_facts or fold(name) in (*self.keep, *self.category, *self.number)
 
     def is_spoken_for(self, name: str) -> bool:
         """Whether a flag or the model gives this column a part, so that its name says nothing."""

@@ -318,6 +318,9 @@ class _Log:
 
 def log_records(path: Path, layout: Layout, *, unreviewed: bool = False) -> Records | None:
     """The labelled decisions, or else those of a review file that nobody has marked: None if there are none."""
+    for flag in ("decision", "option", "available", "options", "plain", "missing", "sheet"):
+        if getattr(layout, flag):
+            raise DataError(f"{path}: --{flag} goes with a table, and this is a log")
     log = _Log(layout, unreviewed)
     for number, value in read_entries(path):
         with located(f"{path}, line {number}"):

@@ -11,7 +11,7 @@ from policy_lab.data.tables.cells import first
 from policy_lab.data.tables.fields import read_object_column
 from policy_lab.data.tables.files.sheet import Sheet
 from policy_lab.data.tables.groups import announce_group, detect_group, names_a_person, set_group
-from policy_lab.data.tables.ids import id_codes, own_ids, paired, refuse_reused_ids, required_ids
+from policy_lab.data.tables.ids import id_codes, own_ids, paired, refuse_reused_ids, refuse_stray_ids, required_ids
 from policy_lab.data.tables.layout import OBJECTS, OUTCOME, REVIEWED, Layout
 from policy_lab.data.tables.records import Records
 from policy_lab.data.tables.shapes import ADDED, LongTable
@@ -68,6 +68,7 @@ def _read_ids_and_labels(table: LongTable, layout: Layout) -> tuple[_Ids, Floats
             if marks is not None and _one_mark_each(pairs, marks):
                 return _with_group(sheet, ids.decisions, person), marks
         return ids, values  # the wrong number of marks is reported with its row
+    refuse_stray_ids(cells, ids.decisions)
     refuse_reused_ids(cells, ids.decisions)
     return ids, values
 
@@ -179,8 +180,9 @@ def table_records(table: LongTable, layout: Layout, wanted: Wanted) -> tuple[Rec
     ids, values = _read_ids_and_labels(table, layout)
     kept = _available_rows(table, ids.decisions, values)
     notes = []
-    if table.available and not table.wide and not layout.schema:
-        notes.append(f"{table.available!r} says which options are available; {(~kept).sum():,} rows are not.")
+    if table.available and not kept.all() and not layout.schema:
+        reason = "their columns of availability, or else by empty facts" if table.wide else repr(table.available)
+        notes.append(f"{(~kept).sum():,} of {len(kept):,} options are unavailable, by {reason}.")
     if table.label and values is not None:
         labelled = _labelled_decisions(table, ids.decisions, values, kept)
         if wanted == "labelled" and table.label.kind in (REVIEWED, *labels.GRADED):

@@ -44,6 +44,17 @@ def _read_fact(fact: Fact, cells: Cells, missing: list[float], place: Place) -> 
     return values
 
 
+def _check_unit(cells: Cells, values: Floats, trained: str) -> None:
+    """12% is not 12, and euros are not dollars. A bare number is taken to be in the model's unit."""
+    differs = cells.unit not in ("", trained) and bool(trained or not cells.is_money)
+    if differs:
+        cells.refuse(
+            np.abs(values) > 0, f"a number in {trained}" if trained else "a bare number", ", unlike in training"
+        )
+    elif trained == "%" and not cells.unit and cells.is_text:
+        cells.refuse(np.abs(values) > 1, "a percentage with its % sign", ", unlike in training")
+
+
 def _fact_values(records: Records, layout: Layout, fact: Fact, header: str | None) -> Floats:
     each = records.decisions
     if fact.source == "name":
@@ -53,7 +64,9 @@ def _fact_values(records: Records, layout: Layout, fact: Fact, header: str | Non
             f"{records.name}: the model's fact {fact.name!r} is missing; {suggest(fact.name, records.facts)}"
         )
     missing = [*layout.remembered.get("missing", {}).get(fact.name, ()), *layout.missing]
-    values = _read_fact(fact, records.facts.pop(header), missing, records.cell_place)
+    cells = records.facts.pop(header)
+    values = _read_fact(fact, cells, missing, records.cell_place)
+    _check_unit(cells, values, layout.remembered.get("units", {}).get(fact.name, ""))
     may_hold_codes = fact.type == "number" and fold(fact.name) not in layout.remembered.get("number", ())
     doubtful = codes.missing_codes(values).sure if may_hold_codes else ()
     if doubtful:

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 # Letters before a number are part of a name ("item12"), unless they are one of these.
 CURRENCY_WORDS = (
-    "usd|eur|gbp|jpy|cny|rmb|inr|chf|cad|aud|nzd|sek|nok|dkk|pln|czk|huf|brl|mxn|zar|krw|rub|try|sgd|hkd|idr|aed|ils|thb"
+    "usd|eur|gbp|jpy|cny|rmb|inr|chf|cad|aud|nzd|sek|nok|dkk|pln|czk|huf|brl|mxn|zar|krw|rub|sgd|hkd|idr|aed|ils|thb"
     "|rs|rp|rm|kr|fr|zł|kč|ft|lei|руб|грн|円|元|원"  # noqa: RUF001
 )
-_CURRENCY = re.compile(rf"[a-z]{{0,3}}¤|(?<![^\W\d])({CURRENCY_WORDS})(?![^\W\d])\.?")
+# "FR1" and "rs123" are names all the same; "RM12.50" is not.
+_CURRENCY = re.compile(rf"[a-z]{{0,3}}¤|(?<![^\W\d])({CURRENCY_WORDS})(?![^\W\d]|\d+$)\.?")
 _GROUPING = r" '`_\N{RIGHT SINGLE QUOTATION MARK}\N{MODIFIER LETTER APOSTROPHE}\N{ACUTE ACCENT}"
 _CLOCK = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)?").fullmatch
 _SPELT_OUT = re.compile(

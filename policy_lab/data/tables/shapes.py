@@ -57,6 +57,8 @@ def _refuse_long_table(sheet: Sheet, label: str) -> None:
     counts = {header: pc.count_distinct(simplified(sheet.columns[header])).as_py() for header in flat}
     readings = [cells.booleans().values == 1] if cells.is_boolean() else []
     chosen, names = cells.names()
+    if not names:
+        return
     for header in [header for header in flat if len(names) <= counts[header] <= 2 * len(names) + 2]:
         options, option_names = sheet.cells(header).names()
         readings.append(look_up(names, option_names)[chosen] == options)
@@ -189,6 +191,8 @@ def as_long(sheet: Sheet, layout: Layout, *, labelled: bool) -> LongTable:
     if is_open and choice and sheet.cells(choice).is_boolean():
         _refuse_long_table(sheet, choice)
     wide = infer_wide(sheet, layout, choice)
+    if repeats and not (wide.grid or layout.plain or layout.options or "wide" in layout.remembered):
+        sheet.require("option", "--option")
     if is_open and choice and not wide.grid:
         _refuse_long_table(sheet, choice)
     return _reshaped(sheet, layout, wide, choice, labelled)

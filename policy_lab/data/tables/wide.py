@@ -1,7 +1,7 @@
 """Infers the layout of a table with one row a decision: its options, and which column is which option's fact."""
 
 import shlex
-from difflib import get_close_matches
+from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,6 +72,11 @@ def _label_values(sheet: Sheet, label: str) -> list[str]:
     return sorted(column.categories, key=lambda name: (len(name) if name.isdecimal() else 0, fold(name)))
 
 
+def _is_like(value: str, option: str) -> bool:
+    holds_it = len(option) > 2 and fold(option) in fold(value)
+    return holds_it or SequenceMatcher(None, fold(value), fold(option)).ratio() >= 0.75
+
+
 def _from_label(sheet: Sheet, layout: Layout, names: list[str], label: str) -> Wide:
     values = _label_values(sheet, label)
     are_codes = all(value.lstrip("-").isdecimal() for value in values)
@@ -89,7 +94,7 @@ def _from_label(sheet: Sheet, layout: Layout, names: list[str], label: str) -> W
     further = headers.further_options(names, columns)
     matched = [value for value in values if any(split.option == value for split in columns)]
     others = [value for value in values if value not in matched]  # an option with no facts, such as "none"
-    misspelt = any(get_close_matches(fold(value), map(fold, matched), 1, 0.75) for value in others)
+    misspelt = any(_is_like(value, option) for value in others for option in matched)
     if others and (further or are_codes or misspelt):
         raise _ask_for_codes(sheet, label, values, [*matched, *further])
     options = [*values, *further]
@@ -126,6 +131,8 @@ def _from_model(sheet: Sheet, layout: Layout, names: list[str]) -> Wide:
         name for fact in layout.schema.facts if fact.source == "name" for name in fact.categories
     ]
     codes = layout.remembered.get("codes", {})
+    if trained and not any(trained.values()):
+        return Wide(options, {}, codes)
     columns = _columns(names, options, codes, layout)
     if not options or (not columns and any(fact.source == "option" for fact in layout.schema.facts)):
         sheet.require(layout.names_for("option", "option")[0], "--option")

@@ -78,7 +78,8 @@ def _try_delimiter(lines: list[str], delimiter: str, layout: Layout) -> _Dialect
 
 def _find_dialect(path: Path, head: str, layout: Layout) -> _Dialect:
     if "\0" in head:
-        raise DataError(f"{path}: this kind of file cannot be read; save it as CSV, Parquet, a workbook or JSON Lines")
+        problem = "it holds NUL bytes, so it is no text, and no other kind of file that can be read"
+        raise DataError(f"{path}: {problem}; save it as CSV, Parquet, a workbook or JSON Lines")
     lines = [line + "\n" for line in re.split(r"\r\n|\r|\n", head, maxsplit=2 * HEAD_ROWS)]
     if len(lines) > 2 * HEAD_ROWS or len(head) >= HEAD_BYTES - 4:
         lines.pop()  # the rest, or a part of a line

@@ -36,7 +36,7 @@ _KIND_OF_ENDING = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), Kind.WORKBOOK),
 }
 _is_json = re.compile(r'\s*(\{|\[\s*[\]{"\d])').match
-_is_svmlight = re.compile(r"(\s*#.*\n)*\s*[+-]?[\d.]+[ \t]+(qid|\d+):\S").match
+_is_svmlight = re.compile(r"(?i)(\s*#[^\r\n]*[\r\n])*\s*[+-]?[\d.]+[ \t]+(qid|\d+):\S").match
 
 
 def _only_file(path: Path) -> IO[bytes]:

@@ -15,6 +15,7 @@ from policy_lab.data.tables.layout import Layout
 from structured_policy import fold, suggest
 
 MAX_COLUMNS = 2000
+_TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 
 
 @dataclass
@@ -85,6 +86,14 @@ def check_width(name: str, columns: int) -> None:
         raise DataError(f"{name}: {columns:,} columns are past the limit of {MAX_COLUMNS:,}")
 
 
+def _refuse_totals(sheet: Sheet) -> None:
+    """A last row of sums would pass for a decision. Its first filled cell says what it is."""
+    cells = next(cells for cells in sheet.columns.values() if filled(cells[-1:]).any())
+    word = cells[-1].as_py() if pa.types.is_string(cells.type) else ""
+    if fold(word).rstrip(":") in _TOTALS and pc.sum(pc.equal(cells, word)).as_py() == 1:
+        raise DataError(f"{sheet.place(len(sheet) - 1)}: this looks like a row of totals; take it out")
+
+
 def make_sheet(name: str, header: Sequence[str], columns: Iterable[Any], numbers: Integers) -> Sheet:
     """Checks the header, and leaves out the rows and the unnamed columns that hold nothing."""
     check_width(name, len(header))
@@ -107,4 +116,6 @@ def make_sheet(name: str, header: Sequence[str], columns: Iterable[Any], numbers
         named[title] = cells
     if not used.any():
         raise DataError(f"{name}: there are no rows below the header")
-    return Sheet(name, named, numbers).only(used)
+    sheet = Sheet(name, named, numbers).only(used)
+    _refuse_totals(sheet)
+    return sheet

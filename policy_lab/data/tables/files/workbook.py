@@ -9,7 +9,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from policy_lab.data.decisions import DataError
 from policy_lab.data.tables.files.decimal_mark import decimal_mark
@@ -37,11 +44,18 @@ def _text(value: Any, decimal: str = ".") -> str:
     return "" if value is None else str(value)
 
 
+def _merged_ranges(page: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    try:
+        return page.merged_cell_ranges
+    except MergedCellsNotSupported:  # OpenDocument
+        return []
+
+
 def _rows(page: CalamineSheet, header_row: int) -> list[list[Any]]:
     """From the sheet's first row on, so that their numbers are the spreadsheet's."""
     rows = page.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
     # A cell that is merged downwards, such as an id beside a decision's rows, holds for each of them.
-    for (top, column), (bottom, _) in page.merged_cell_ranges or ():
+    for (top, column), (bottom, _) in _merged_ranges(page):
         for row in rows[top + 1 : bottom + 1] if top > header_row and column < len(rows[0]) else ():
             row[column] = rows[top][column]
     return rows
