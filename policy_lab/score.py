@@ -19,7 +19,7 @@ from structured_policy import DEFAULT_MODEL, Policy, as_policy, located
 def labelled_decisions(data: Any, policy: Policy, split: str = "test", **columns: Any) -> Decisions:
     if not is_source(data):
         data_set = DataSet.find(data)
-        if not data_set.manifest["splits"][split]["decisions"]:
+        if data_set.manifest["splits"][split].get("decisions") == 0:
             raise DataError(f"{data}: its {split} split has no decisions; name another with --split, or collect more")
         return data_set.split(split)
     found = read_labelled(data, columns, policy)

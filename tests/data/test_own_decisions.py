@@ -194,7 +194,7 @@ def test_a_data_set_trains_without_its_game(small_data, tmp_path):
 
 def test_an_empty_split_is_one_line(small_data, tmp_path, cli):
     manifest = json.loads((small_data.folder / "dataset.json").read_text())
-    manifest["splits"]["test"] |= {"decisions": 0, "shards": 0}
+    manifest["splits"]["test"]["decisions"] = 0
     (tmp_path / "dataset.json").write_text(json.dumps(manifest))
     assert "test split has no decisions" in cli("score", "--data", tmp_path).refusal()
 

@@ -131,6 +131,16 @@ def test_options_that_lack_a_fact_or_are_never_chosen(tmp_path):
         answers(tmp_path / "b.csv", without("CAR_TT", rows=rows), model_of(found))
 
 
+def test_numbered_options_and_numbered_facts(tmp_path):
+    rng = np.random.default_rng(0)
+    rows = [{f"{fact}{number}": rng.random() for fact in "xy" for number in (1, 2)} for _ in range(30)]
+    found = read(tmp_path / "a.csv", with_column("choice", lambda number, _: f"alt{number % 2 + 1}", rows))
+    assert found.columns["wide"] == {"alt1": ["x", "y"], "alt2": ["x", "y"]}
+    assert answers(tmp_path / "b.csv", rows, model_of(found))[0]["probabilities"].keys() == {"alt1", "alt2"}
+    classes = [row | {"x3": rng.random(), "class": number % 2 + 1} for number, row in enumerate(rows)]
+    assert read(tmp_path / "a.csv", classes).columns["wide"] == {"1": [], "2": []}
+
+
 def changed_row(rows, number, **cells):
     return [row | cells if index + 2 == number else row for index, row in enumerate(rows)]
 

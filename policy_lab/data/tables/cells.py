@@ -251,7 +251,7 @@ class Cells:
 
     def has_leading_zeros(self) -> bool:
         """Whether these are digits of one length, four or more, of which some begin with a zero."""
-        if not self.starts_with("0"):
+        if not self.is_text or pc.any(pc.match_substring_regex(self.cells[:100], r"^-?\d{1,3}([.,]|$)")).as_py():
             return False
         if not pc.any(pc.match_substring_regex(self.cells, r"^0\d{3,}$")).as_py():
             return False

@@ -57,7 +57,7 @@ def doubt(name: str, codes: tuple[float, ...]) -> str:
 
 
 def _are_whole(values: Floats) -> bool:
-    return bool((np.nan_to_num(values) % 1 == 0).all())
+    return np.array_equal(np.trunc(values), values, equal_nan=True)
 
 
 def holds_codes(cells: Cells) -> bool:
@@ -72,8 +72,9 @@ def holds_codes(cells: Cells) -> bool:
 
 def may_hold_codes(name: str, values: Floats) -> bool:
     """By its header, or because a few numbers of five digits come again and again."""
-    if not _are_whole(values):
+    could_be_postcodes = np.nanmin(values) >= 10_000 and np.nanmax(values) < 100_000
+    if not (could_be_postcodes or _may_be_code_name(name)) or not _are_whole(values):
         return False
     seen = np.unique(values[~np.isnan(values)])
-    like_postcodes = seen[0] >= 10_000 and seen[-1] < 100_000 and 4 * len(seen) < len(values) and (seen % 10).any()
+    like_postcodes = could_be_postcodes and 4 * len(seen) < len(values) and (seen % 10).any()
     return len(seen) > 2 and bool(_may_be_code_name(name) or like_postcodes)

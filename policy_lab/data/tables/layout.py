@@ -90,9 +90,8 @@ class Layout:
             return [given]
         remembered = [self.remembered[part]] if self.remembered.get(part) else []
         if part in ("decision", "option"):  # only another part, or a model's fact, takes these names away
-            taken = [
-                getattr(self, flag) or self.remembered.get(flag) or "" for flag in (*LABEL_FLAGS, "decision", "option")
-            ]
+            flags = (*LABEL_FLAGS, "decision", "option")
+            taken = [getattr(self, flag) or self.remembered.get(flag) or "" for flag in flags]
             return remembered + [name for name in usual if name not in (*map(fold, taken), *self._model_facts)]
         return remembered + [name for name in usual if not self.is_spoken_for(name)]
 

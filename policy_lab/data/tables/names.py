@@ -22,7 +22,7 @@ def distinct(texts: Any) -> tuple[list[str], Integers]:
 def as_codes(spellings: Sequence[str]) -> list[str]:
     """If all are whole numbers, they lose the ".0" that pandas and spreadsheets add."""
     texts = [spelling.strip() for spelling in spellings]
-    if all(_whole_number(text) for text in texts if text):
+    if not all(map(str.isdecimal, texts)) and all(_whole_number(text) for text in texts if text):
         return [re.split("[.,]", text)[0] for text in texts]
     return texts
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from policy_lab.data.decisions import DataError, Integers
 from policy_lab.data.tables.cells import first, simplified
 from policy_lab.data.tables.files.sheet import Sheet
-from policy_lab.data.tables.headers import Grid, is_availability
+from policy_lab.data.tables.headers import Grid
 from policy_lab.data.tables.ids import id_codes, is_id_name, paired
 from policy_lab.data.tables.labels import CHOICE_NAMES, Label, find_label, is_label_name
 from policy_lab.data.tables.layout import AVAILABLE_NAMES, Layout
@@ -132,18 +132,20 @@ def _interleaved(sheet: Sheet, headers: list[str | None]) -> Any:
     return stacked.take(np.arange(len(stacked)).reshape(len(headers), -1).T.ravel())
 
 
+def _availability_columns(sheet: Sheet, layout: Layout, wide: Wide) -> dict[str, str]:
+    """By option. Beside av_car and av_bus, a lone car_availability is a fact."""
+    wanted = [fold(name) for name in layout.names_for("available", *AVAILABLE_NAMES)]
+    facts = sorted((fact for fact in wide.grid if fold(fact) in wanted), key=lambda fact: len(wide.grid[fact]))
+    if layout.available and not facts:
+        hint = suggest(layout.available, wide.grid)
+        raise DataError(f"{sheet.name}: no columns {layout.available!r} (for --available); {hint}")
+    return {option: header for fact in facts for option, header in wide.grid[fact].items()}
+
+
 def _reshaped(sheet: Sheet, layout: Layout, wide: Wide, choice: str | None, labelled: bool) -> LongTable:
     width = len(wide.options)
-    wanted = [fold(name) for name in layout.names_for("available")]
-    flag_facts = [
-        fact for fact in wide.grid if fold(fact) in wanted or (is_availability(fact) and not layout.is_fact(fact))
-    ]
-    if layout.available and not flag_facts:
-        raise DataError(
-            f"{sheet.name}: no columns {layout.available!r} (for --available); {suggest(layout.available, wide.grid)}"
-        )
-    flags = {option: header for fact in flag_facts for option, header in wide.grid[fact].items()}
-    grid = {fact: columns for fact, columns in wide.grid.items() if fact not in flag_facts}
+    flags = _availability_columns(sheet, layout, wide)
+    grid = {fact: columns for fact, columns in wide.grid.items() if set(columns.values()).isdisjoint(flags.values())}
     owned = {header for columns in wide.grid.values() for header in columns.values()}
     shared = [header for header in sheet.columns if header not in owned]
     if len(sheet) * width * (len(shared) + len(grid)) > MAX_RESHAPED_CELLS:

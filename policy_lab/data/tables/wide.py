@@ -2,6 +2,7 @@
 
 import shlex
 from difflib import SequenceMatcher
+from string import digits
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,28 +78,46 @@ def _is_like(value: str, option: str) -> bool:
     return holds_it or SequenceMatcher(None, fold(value), fold(option)).ratio() >= 0.75
 
 
+def _numbered(values: list[str]) -> dict[str, str]:
+    """The values "alt1" and "alt2" may be 1 and 2 in the headers."""
+    stems = {value.rstrip(digits) for value in values}
+    stem = stems.pop()
+    return {} if stems or not stem or stem in values else {value.removeprefix(stem): value for value in values}
+
+
+def _are_numbered_facts(names: list[str], columns: list[Split], values: list[str]) -> bool:
+    """x1, x2 and x3 beside the classes 1, 2 and 3 are three facts. So are they beside x4 and x5."""
+    facts = {fold(split.fact) for split in columns}
+    numbers = {split.option for name in names for split in headers.splits(name) if fold(split.fact) in facts}
+    return len(facts) < 2 or numbers != set(values)
+
+
+def _plain_rows(sheet: Sheet, names: list[str], label: str, values: list[str], is_choice: bool) -> Wide:
+    """Unless the headers look like a wide table's, and only the label's words for its options are unknown."""
+    options, facts = headers.likely_options(names, len(values))
+    are_codes = all(map(str.isdecimal, values)) and values != ["0", "1"]
+    signs = [is_choice, len(facts) > 1, len(options) == len(values) and (are_codes or is_choice)]
+    if len(options) > 1 and (sum(signs) > 1 or any(map(headers.is_availability, facts))):
+        raise _ask_for_codes(sheet, label, values, options)
+    return Wide(values, {}, {})
+
+
 def _from_label(sheet: Sheet, layout: Layout, names: list[str], label: str) -> Wide:
     values = _label_values(sheet, label)
     are_codes = all(value.lstrip("-").isdecimal() for value in values)
     is_choice = bool(layout.chosen) or "cho" in fold(label)
-    columns = _columns(names, values, {}, layout)
-    if are_codes and not is_choice and len(headers.as_grid(columns)) < 2:
-        columns = []  # x1, x2 and x3 beside the classes 1, 2 and 3 are three facts
-    if not columns:
-        options, facts = headers.likely_options(names, len(values))
-        fits = len(options) == len(values)
-        signs = [is_choice, len(facts) > 1, fits and (are_codes or is_choice)]
-        if len(options) > 1 and (sum(signs) > 1 or any(map(headers.is_availability, facts))):
-            raise _ask_for_codes(sheet, label, values, options)
-        return Wide(values, {}, {})
+    codes = _numbered(values) if is_choice and not _columns(names, values, {}, layout) else {}
+    columns = _columns(names, values, codes, layout)
+    if not columns or (are_codes and not is_choice and _are_numbered_facts(names, columns, values)):
+        return _plain_rows(sheet, names, label, values, is_choice)
     further = headers.further_options(names, columns)
     matched = [value for value in values if any(split.option == value for split in columns)]
     others = [value for value in values if value not in matched]  # an option with no facts, such as "none"
     misspelt = any(_is_like(value, option) for value in others for option in matched)
-    if others and (further or are_codes or misspelt):
+    if (others and (further or are_codes or misspelt)) or (codes and further):
         raise _ask_for_codes(sheet, label, values, [*matched, *further])
     options = [*values, *further]
-    return Wide(options, headers.as_grid(_columns(names, options, {}, layout)), {})
+    return Wide(options, headers.as_grid(_columns(names, options, codes, layout)), codes)
 
 
 def _from_label_columns(sheet: Sheet, layout: Layout, names: list[str]) -> Wide:

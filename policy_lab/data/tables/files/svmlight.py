@@ -73,22 +73,27 @@ def read_svmlight(path: Path, layout: Layout) -> Sheet:
     """A long table whose facts are f1, f2 and so on. An option's name is its docid, or else its line's number."""
     facts = layout.schema.facts if layout.schema else ()
     features = {int(fact.name[1:]): array("d") for fact in facts if re.fullmatch(r"f\d+", fact.name)}
-    read: list[_Line] = []
+    heads = []
+    numbers = array("q")
     lines = _lines(path)
     while batch := list(islice(lines, _LINES_AT_ONCE)):
         found = _features(path, batch)
         for index in found.keys() - features.keys():
-            features[index] = array("d", bytes(8 * len(read)))
+            features[index] = array("d", bytes(8 * len(numbers)))
         if len(features) > MAX_COLUMNS:
             raise DataError(f"{path}: its features are past the limit of {MAX_COLUMNS:,}")
         for index, values in features.items():
             values.frombytes(found.get(index, np.zeros(len(batch))).tobytes())
-        read += [line._replace(features="") for line in batch]
-    columns = {
-        "decision": pa.array([line.query for line in read]),
-        "option": pa.array([line.document for line in read]),
-        "relevance": pa.array([line.grade for line in read]),
-        **{f"f{index}": pa.array(np.frombuffer(features[index])) for index in sorted(features)},
-    }
-    numbers = np.array([line.number for line in read])
-    return Sheet(str(path), {name: pa.chunked_array([cells]) for name, cells in columns.items()}, numbers)
+        numbers.extend(line.number for line in batch)
+        head = {
+            "decision": [line.query for line in batch],
+            "option": [line.document for line in batch],
+            "relevance": [line.grade for line in batch],
+        }
+        heads.append(pa.table(head))
+    if not heads:
+        raise DataError(f"{path}: the file is empty")
+    table = pa.concat_tables(heads)
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    columns |= {f"f{index}": pa.chunked_array([np.frombuffer(features[index])]) for index in sorted(features)}
+    return Sheet(str(path), columns, np.array(numbers))
