@@ -181,8 +181,8 @@ def table_records(table: LongTable, layout: Layout, wanted: Wanted) -> tuple[Rec
     kept = _available_rows(table, ids.decisions, values)
     notes = []
     if table.available and not kept.all() and not layout.schema:
-        reason = "their columns of availability, or else by empty facts" if table.wide else repr(table.available)
-        notes.append(f"{(~kept).sum():,} of {len(kept):,} options are unavailable, by {reason}.")
+        reason = "a column says so, or all their facts are empty" if table.wide else f"{table.available!r} says so"
+        notes.append(f"{(~kept).sum():,} of {len(kept):,} options are unavailable: {reason}.")
     if table.label and values is not None:
         labelled = _labelled_decisions(table, ids.decisions, values, kept)
         if wanted == "labelled" and table.label.kind in (REVIEWED, *labels.GRADED):

@@ -108,8 +108,10 @@ def _from_label(sheet: Sheet, layout: Layout, names: list[str], label: str) -> W
     is_choice = bool(layout.chosen) or "cho" in fold(label)
     codes = _numbered(values) if is_choice and not _columns(names, values, {}, layout) else {}
     columns = _columns(names, values, codes, layout)
-    if not columns or (are_codes and not is_choice and _are_numbered_facts(names, columns, values)):
+    if not columns:
         return _plain_rows(sheet, names, label, values, is_choice)
+    if are_codes and not is_choice and _are_numbered_facts(names, columns, values):
+        return Wide(values, {}, {})
     further = headers.further_options(names, columns)
     matched = [value for value in values if any(split.option == value for split in columns)]
     others = [value for value in values if value not in matched]  # an option with no facts, such as "none"

@@ -100,7 +100,11 @@ def _only_one_type(values: Sequence[Any]) -> Any:
     """A column of numbers or of booleans as it is. Of any other, only the cells of text."""
     types = set(map(type, values)) - {type(None)}
     if types <= {int, float}:
-        return pa.chunked_array([values], pa.float64())
+        numbers = pa.chunked_array([values], pa.float64())
+        try:
+            return numbers.cast(pa.int64())  # a workbook holds 7 as 7.0
+        except pa.ArrowInvalid:
+            return numbers
     if types == {bool}:
         return pa.chunked_array([values], pa.bool_())
     return pa.chunked_array([[value if isinstance(value, str) else None for value in values]], pa.string())
