@@ -137,4 +137,4 @@ def game_page(
             *(agreement_figure(each, "search") for each in judged),
         ],
     }
-    return build_page(f"{' beside '.join(each.name for each in players)}, playing {game.name}", data)
+    return build_page(f"{game.name}, played by {', '.join(each.name for each in players)}", data)

@@ -12,6 +12,13 @@ from structured_policy import Policy, fold
 
 _MOST_CONFUSION_NAMES = 12  # a larger table could not be read
 _DISAGREEMENTS_LISTED = 10
+_STAGE_MEANINGS = {
+    "start": "is the model that training began with",
+    "imitate": "copies a teacher's choices",
+    "rounds": "has the model play, and learn from a teacher's corrections",
+    "evolve": "tries small random changes, and moves towards those that play better",
+    "ppo": "learns from the game's rewards, by trial and error",
+}
 
 Figure = dict[str, Any]
 
@@ -26,6 +33,11 @@ def score_figure(total: str, scores: Mapping[str, Sequence[float]], published: M
     return {"title": "How well each player plays", "caption": caption, "svg": score_plot(total, scores, published)}
 
 
+def _stage_meanings(curve: Sequence[Mapping[str, Any]]) -> str:
+    kinds = dict.fromkeys(point["stage"] for point in curve)
+    return "".join(f" The stage '{kind}' {_STAGE_MEANINGS[kind]}." for kind in kinds if kind in _STAGE_MEANINGS)
+
+
 def learning_figures(players: Sequence[ReplayedPlayer]) -> list[Figure]:
     figures = []
     for each in players:
@@ -36,14 +48,11 @@ def learning_figures(players: Sequence[ReplayedPlayer]) -> list[Figure]:
             "A checkpoint is a pause in training, at which the model is scored on validation games that it does not"
             " learn from. "
         )
-        if len(training["curve"]) == 1:
-            drawn = {"caption": caption + one_checkpoint(training)}
-        else:
-            caption += (
-                "The line follows that score through the stages of training. The ringed checkpoint is this model."
-            )
-            drawn = {"caption": caption, "svg": learning_curve(training)}
-        figures.append({"title": f"How {each.name} learnt", **drawn})
+        drawn = len(training["curve"]) > 1
+        caption += "The line follows that score through training." if drawn else one_checkpoint(training)
+        caption += _stage_meanings(training["curve"])
+        svg = learning_curve(training) if drawn else None
+        figures.append({"title": f"How {each.name} learnt", "caption": caption, "svg": svg})
     return figures
 
 

@@ -90,7 +90,7 @@ def learning_curve(training: Mapping[str, Any], *, standalone: bool = False) -> 
     margin = (max(scores) - min(scores)) / 10 or 1
     x = Axis(-0.5, len(curve) - 0.5, 50, WIDTH - 8)
     y = Axis(min(scores) - margin, max(scores) + margin, 180, 24)
-    parts = [text(4, 14, f"↑ {training['measure']}")]
+    parts = [text(4, 14, training["measure"])]
     for tick in y.ticks():
         parts.append(line(x.start, y(tick), x.end, y(tick)))
         parts.append(text(x.start - 6, y(tick) + 4, _tick_label(tick), "end", 0.7))

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from sample_pages import TETRIS_PIECES
+from sample_pages import ORDERS, TETRIS_PIECES
 from selenium.webdriver import Keys
 
 from oracle.games import make_game
@@ -113,7 +113,6 @@ def test_the_address_holds_the_seed_the_player_and_the_moment(visit):
     page.wait_for("document.body.dataset.seed === '101'")
     page.click(".card:last-child label")
     page.press("d")
-    page.wait_for("location.hash.endsWith('.5')")
 
     def state():
         return page.value("[seed.value, all('[type=radio]')[1].checked, all('.status').map((e) => e.textContent)]")
@@ -128,6 +127,19 @@ def test_the_address_holds_the_seed_the_player_and_the_moment(visit):
     page.value("location.hash = '#seed=7&player=nobody&time=soon'")
     page.wait_for("document.body.dataset.seed === '100'")
     assert page.time() == 0 and not state()[1]
+
+
+def test_a_table_keeps_its_own_ids(visit):
+    page = visit("orders")
+    titles = []
+    for _ in ORDERS:
+        titles.append(page.text(".which"))
+        page.press(Keys.RIGHT)
+    assert titles == [f"decision {order}" for order in ORDERS]
+    page.type_over("#find", "B-17" + Keys.ENTER)
+    assert page.text(".which") == "decision B-17"
+    page.type_over("#find", "C-1" + Keys.ENTER)
+    assert "no decision “C-1”" in page.find("#find").get_property("validationMessage")
 
 
 def test_buttons_with_nothing_to_do_are_disabled(visit):

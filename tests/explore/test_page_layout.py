@@ -4,8 +4,12 @@ from itertools import combinations
 
 import pytest
 from browsers import DESKTOP, PHONE
+from helpers import random_policy, write_lines
 from sample_pages import GAMES, PAGES
 from selenium.webdriver import ActionChains
+
+from oracle import declare
+from policy_lab.explore import explore
 
 pytestmark = pytest.mark.slow
 
@@ -48,7 +52,7 @@ def test_the_choice_and_the_favourite_are_always_in_view_and_nothing_overflows(v
         assert chosen in moment["favourites"] or any(moment["verdict"].endswith(f" {x}.") for x in moment["favourites"])
         assert not moment["spilt"] and moment["narrowest"] >= 60
         assert not any(overlap(*pair) for pair in combinations(moment["labels"], 2))
-        if moment["board"]:
+        if moment["board"] and name != "orchard":  # whose pictures are its own
             assert "✓" in moment["signs"] and "★" in moment["signs"]
             assert all(inside(label, moment["board"]) for label in moment["labels"])
     assert len({moment["verdict"] for moment in moments}) > 1
@@ -80,6 +84,24 @@ def test_a_phone_shows_both_players_and_keeps_the_controls(visit, name):
     assert all(inside(box, screen) for box in page.boxes("nav button, nav select, nav input"))
 
 
+def test_a_finger_that_scrolls_neither_pauses_nor_changes_the_player(visit):
+    page = visit("racing", PHONE)
+    page.press(" ")
+    for selector in (".card:last-child .status", ".panel input"):
+        page.value("all(arguments[0])[0].dispatchEvent(new PointerEvent('pointerdown', { bubbles: true }))", selector)
+    assert page.text("#play") == "Pause" and page.value("all('[type=radio]')[0].checked")
+
+
+def test_of_very_many_facts_those_that_are_not_zero_are_listed(tab, tmp_path):
+    facts = {f"cell_{number}": number == 150 for number in range(200)}
+    log = write_lines(tmp_path / "log.jsonl", [{"state": {**facts, "options": {"a": {}, "b": {}}}, "choice": "a"}])
+    policy = random_policy(declare(["a", "b"], shared=dict.fromkeys(facts, bool)))
+    tab.open(explore([policy], tmp_path / "a.html", data=log))
+    assert len(tab.texts(".shared select")) == 24 and "cell_150" in tab.texts(".shared .name")
+    tab.click(".list-all")
+    assert len(tab.texts(".shared select")) == 200 and not tab.value("faults")
+
+
 @pytest.mark.parametrize("name", PAGES)
 def test_the_page_explains_itself(visit, name):
     page = visit(name, PHONE)
@@ -89,6 +111,8 @@ def test_the_page_explains_itself(visit, name):
     legend = " ".join(page.texts("#legend dd"))
     assert "A fact is" in legend and ("The label is" if name == "table" else "higher is better") in legend
     assert bool(page.text("#drawing")) == (name not in ("doors", "table"))
+    if name not in ("table", "orchard"):
+        assert len(page.texts(".facts tr:has(input, select) .meaning")) == len(page.texts("tr:has(input, select)")) > 0
 
     assert len(page.texts("figure")) == len([caption for caption in page.texts("figcaption") if len(caption) > 80]) > 0
     axes = page.texts(".counts .axis")

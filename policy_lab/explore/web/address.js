@@ -1,8 +1,10 @@
 // Keeps the seed, the followed player and the time in the page's address, so that a reload or a link returns to them.
 
-const LEAST_GAP_MS = 350; // browsers refuse to change the address much more often
+// Browsers refuse to change the address very often, so after a burst of changes each one waits its turn.
+const GAP_MS = 500;
+const BURST = 35;
 
-let writtenAt = -Infinity;
+let settledAt = 0; // when the changes so far would have been made, at one every GAP_MS
 let waiting;
 
 /** Whatever is missing or makes no sense is the first seed, the first player or the start. */
@@ -16,15 +18,15 @@ export function readAddress(seeds, names) {
   };
 }
 
-export function writeAddress(seed, player, time) {
-  const hash = `#${new URLSearchParams({ ...(seed && { seed }), player, time })}`;
+export function writeAddress(seed, player, { time, playing }) {
+  const hash = `#${new URLSearchParams({ ...(seed && { seed }), player, time: playing ? Math.floor(time) : time })}`;
   const write = () => {
     if (hash === location.hash) return;
-    writtenAt = performance.now();
+    settledAt = Math.max(settledAt, performance.now()) + GAP_MS;
     history.replaceState(null, "", hash);
   };
   clearTimeout(waiting);
-  const wait = writtenAt + LEAST_GAP_MS - performance.now();
+  const wait = settledAt - performance.now() - (playing ? 0 : BURST * GAP_MS);
   if (wait > 0) waiting = setTimeout(write, wait);
   else write();
 }

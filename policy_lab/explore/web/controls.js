@@ -43,7 +43,10 @@ export class Controls {
     if (!typed) return;
     const { ids, times } = this.followed();
     const index = ids ? ids.indexOf(typed) : Number(typed) - 1;
-    if (times[index] !== undefined) return this.clock.seek(times[index]);
+    if (times[index] !== undefined) {
+      field.value = "";
+      return this.clock.seek(times[index]);
+    }
     field.setCustomValidity(`This page has no decision “${typed}”.`);
     field.reportValidity();
   }

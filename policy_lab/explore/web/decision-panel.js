@@ -8,7 +8,7 @@ import { ResponsePlot } from "response-plot.js";
 import { verdict } from "verdict.js";
 
 export class DecisionPanel {
-  /** `on` has the handlers `touch`, for when the reader turns to this panel, `edit`, `undo` and `seek`. */
+  /** `on` has the handlers `hold`, for a press that may be a tap or a scroll, `pause`, `edit`, `undo` and `seek`. */
   constructor(player, about, on) {
     this.judge = about.judge;
     this.on = on;
@@ -25,7 +25,9 @@ export class DecisionPanel {
     this.part(".object-part").append(this.objectTable.root);
     this.plot = about.isTable ? new ResponsePlot(this.part(".plot-part")) : null;
 
-    for (const type of ["pointerdown", "focusin"]) this.root.addEventListener(type, on.touch);
+    this.root.addEventListener("pointerdown", on.hold);
+    const pauseAtControl = ({ target }) => target.closest("input, select, button, .movable") && on.pause();
+    for (const type of ["focusin", "click"]) this.root.addEventListener(type, pauseAtControl, { capture: true });
   }
 
   part(selector) {
@@ -63,6 +65,7 @@ export class DecisionPanel {
   }
 
   afterEdit(owner) {
+    this.on.pause();
     this.decision.update();
     this.optionTable.afterEdit(owner);
     this.plot?.render();

@@ -11,8 +11,9 @@ export function factValue(fact, raw) {
 
 /** The facts of a table that the player is given, each with its column, and as the model declares it. */
 function givenFacts(facts, declared = facts) {
+  const byName = new Map(declared.map((fact) => [fold(fact.name), fact]));
   return facts.flatMap((fact, column) => {
-    const own = declared.find((each) => fold(each.name) === fold(fact.name));
+    const own = byName.get(fold(fact.name));
     return own ? [{ ...own, column }] : [];
   });
 }

@@ -15,15 +15,19 @@ const players = about.players.map((data) => new Player(data, about, clock, draw)
 const followed = () => players.find((player) => player.card.radio.checked);
 const controls = new Controls(about, clock, () => followed().replay, ({ target }) => openSeed(target.selectedIndex, 0));
 let latestOpening = 0;
+let drawnWidths = "";
 
 function draw() {
   if (!followed().replay) return;
   for (const player of players) player.draw();
   controls.draw();
-  writeAddress(document.body.dataset.seed, followed().name, clock.playing ? Math.floor(clock.time) : clock.time);
+  writeAddress(document.body.dataset.seed, followed().name, clock);
 }
 
+const boardWidths = () => players.map((player) => player.card.widths()).join();
+
 function resize() {
+  drawnWidths = boardWidths();
   for (const player of players) player.resize();
 }
 
@@ -51,6 +55,10 @@ function redraw() {
   draw();
 }
 
+function redrawIfResized() {
+  if (boardWidths() !== drawnWidths) redraw();
+}
+
 Object.assign(document.body.dataset, { players: players.length, boards: Boolean(about.drawing), table: about.isTable });
 byId("cards").append(...players.map((player) => player.card.root));
 byId("decisions").append(...players.map((player) => player.panel.root));
@@ -60,6 +68,6 @@ await openAddress();
 
 listenToKeys();
 addEventListener("hashchange", openAddress);
-new ResizeObserver(() => requestAnimationFrame(redraw)).observe(byId("cards"));
+new ResizeObserver(() => requestAnimationFrame(redrawIfResized)).observe(byId("cards"));
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
 document.body.ariaBusy = "false";

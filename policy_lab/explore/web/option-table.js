@@ -4,6 +4,8 @@ import { element } from "dom.js";
 import { FactTable, tableRow } from "fact-table.js";
 import { formatNumber, formatPercent } from "format.js";
 
+const MOST_SHARED_FACTS = 24;
+
 export class OptionTable extends FactTable {
   constructor(about, onEdit) {
     super("options", new Map(about.factNotes), onEdit);
@@ -45,7 +47,30 @@ export class OptionTable extends FactTable {
     }
     rows.push(...this.factRows());
     if (sharedFacts.length) rows.push(tableRow("Facts that all options share", "", [], "section"));
-    return [...rows, ...sharedFacts.map((fact) => this.factRow(fact, [shared], "shared"))];
+    rows.push(...this.listedFacts.map((fact) => this.factRow(fact, [shared], "shared")));
+    if (this.listedFacts.length < sharedFacts.length) rows.push(this.listAllRow());
+    return rows;
+  }
+
+  /** Of very many shared facts, such as a state coded one-hot, those that are not zero are listed first. */
+  show(decision) {
+    const { shared, sharedFacts } = decision;
+    const isZero = (fact) => !shared.values.get(fact.name);
+    const listed = new Set(sharedFacts.toSorted((a, b) => isZero(a) - isZero(b)).slice(0, MOST_SHARED_FACTS));
+    this.listedFacts = this.listsAll ? sharedFacts : sharedFacts.filter((fact) => listed.has(fact));
+    super.show(decision);
+  }
+
+  listAllRow() {
+    const { sharedFacts } = this.decision;
+    const onclick = () => {
+      this.listsAll = true;
+      this.listedFacts = sharedFacts;
+      this.table.focus({ preventScroll: true });
+      this.render();
+    };
+    const button = element("button", { className: "list-all", onclick }, "Show all");
+    return tableRow("", `${this.listedFacts.length} of ${sharedFacts.length} shared facts are listed.`, [element("td", {}, button)], "shared");
   }
 
   render() {

@@ -35,6 +35,10 @@ export class PlayerCard {
     if (this.board) root.style.setProperty("--aspect", this.board.size[0] / this.board.size[1]);
   }
 
+  widths() {
+    return [this.root.clientWidth, this.part(".board").clientWidth];
+  }
+
   resize() {
     this.board?.resize();
     this.timeline = new Timeline(this.part(".timeline"), this.replay, this.end);

@@ -8,6 +8,7 @@ import { makePolicy } from "scorer.js";
 import { unpack } from "unpack.js";
 
 const PANEL_REFRESH_MS = 150; // during play, a table that changed faster could not be read
+const PANEL_HOLD_MS = 700; // under a finger it waits, so that a tap finds the cell that it began on
 
 export class Player {
   constructor(data, about, clock, onFollow) {
@@ -18,7 +19,13 @@ export class Player {
     this.replays = [];
     const seek = (time) => clock.seek(time);
     this.card = new PlayerCard(data, about, { follow: onFollow, seek });
-    this.panel = new DecisionPanel(data, about, { seek, touch: () => this.pauseAtPanel(), edit: () => this.draw(), undo: () => this.undo() });
+    this.panel = new DecisionPanel(data, about, {
+      seek,
+      hold: () => (this.panelDueAt = performance.now() + PANEL_HOLD_MS),
+      pause: () => this.pauseAtPanel(),
+      edit: () => this.draw(),
+      undo: () => this.undo(),
+    });
   }
 
   load(seedIndex) {
@@ -54,11 +61,10 @@ export class Player {
     const moment = this.replay.momentAt(time);
     if (this.decision?.index !== moment.index) this.decision = new Decision(this.replay, moment.index, this.policy);
     this.card.draw(time, moment, this.decision);
-    if (playing && performance.now() - this.panelDrawnAt < PANEL_REFRESH_MS) return;
+    if (playing && performance.now() < this.panelDueAt) return;
     if (this.panel.decision !== this.decision) this.panel.show(this.decision);
     this.panel.showMoment(moment);
-    this.panelTime = this.replay.stops.findLast((stop) => stop <= time) ?? 0;
-    if (moment.ended) this.panelTime = Math.floor(time);
-    this.panelDrawnAt = performance.now();
+    this.panelTime = moment.ended ? Math.floor(time) : (this.replay.stops.findLast((stop) => stop <= time) ?? 0);
+    this.panelDueAt = performance.now() + PANEL_REFRESH_MS;
   }
 }

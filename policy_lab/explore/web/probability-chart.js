@@ -5,7 +5,8 @@ import { formatNumber, formatPercent, formatValue } from "format.js";
 
 const HEIGHT = 230;
 const MARGIN = { left: 56, right: 16, top: 12, bottom: 44 };
-const PROBABILITY_TICKS = [0, 0.25, 0.5, 0.75, 1];
+const AXIS_TOPS = [0.04, 0.08, 0.2, 0.4, 1]; // among many options, every probability may be small
+const TICK_SHARES = [0, 0.25, 0.5, 0.75, 1];
 const PIXELS_A_TICK = 70;
 const LETTER_PIXELS = 6.5;
 
@@ -36,17 +37,18 @@ export function probabilityChart(width, values, series, { xTitle, yTitle }) {
   const right = width - MARGIN.right;
   const bottom = HEIGHT - MARGIN.bottom;
   const { x, ticks, joined } = horizontalAxis(values, MARGIN.left, right);
-  const y = (probability) => bottom - probability * (bottom - MARGIN.top);
+  const top = AXIS_TOPS.find((each) => !series.some(({ points }) => points.some(([, probability]) => probability > each))) ?? 1;
+  const y = (probability) => bottom - (probability / top) * (bottom - MARGIN.top);
   const text = (words, attributes) => svgElement("text", { "text-anchor": "middle", ...attributes }, words);
 
   const chart = svgElement("svg", { viewBox: `0 0 ${width} ${HEIGHT}`, role: "img", "aria-label": `${yTitle} against ${xTitle}` });
-  for (const tick of PROBABILITY_TICKS) {
+  for (const tick of TICK_SHARES.map((share) => share * top)) {
     chart.append(svgElement("path", { class: "grid", d: `M${MARGIN.left} ${y(tick)}H${right}` }));
     chart.append(text(formatPercent(tick), { x: MARGIN.left - 6, y: y(tick) + 4, "text-anchor": "end" }));
   }
   for (const [place, words] of ticks) chart.append(text(words, { x: place, y: bottom + 16 }));
   chart.append(text(shortened(xTitle, 40), { x: (MARGIN.left + right) / 2, y: HEIGHT - 6 }));
-  chart.append(text(shortened(yTitle, 28), { transform: `translate(11 ${y(0.5)}) rotate(-90)` }));
+  chart.append(text(shortened(yTitle, 28), { transform: `translate(11 ${y(top / 2)}) rotate(-90)` }));
 
   for (const { className, points } of series) {
     const group = svgElement("g", { class: className });

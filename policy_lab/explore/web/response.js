@@ -2,7 +2,9 @@
 
 import { Decision, factValue } from "decision.js";
 
-const POINTS = 25;
+const MOST_POINTS = 25;
+const LEAST_POINTS = 5;
+const ROWS_A_CURVE = 5000; // options scored; where decisions have very many, a curve has fewer points
 const TRIMMED_SHARE = 0.01; // of a fact's values at each end, so that an outlier does not flatten the plot
 const MOST_VALUES = 12; // a category with more shows its commonest
 const MOST_AVERAGED = 60; // decisions
@@ -26,7 +28,9 @@ export function valuesToTry(replay, fact, optionName) {
   }
   const trimmed = Math.floor(seen.length * TRIMMED_SHARE);
   const [low, high] = seen[trimmed] < seen.at(-1 - trimmed) ? [seen[trimmed], seen.at(-1 - trimmed)] : [seen[0], seen.at(-1)];
-  return Array.from({ length: POINTS }, (_, point) => low + ((high - low) * point) / (POINTS - 1));
+  const usualOptions = replay.options.length / replay.counts.length;
+  const points = Math.min(Math.max(Math.floor(ROWS_A_CURVE / usualOptions), LEAST_POINTS), MOST_POINTS);
+  return Array.from({ length: points }, (_, point) => low + ((high - low) * point) / (points - 1));
 }
 
 export const presentValue = (decision, fact, optionName) => ownerOf(decision, fact, optionName).values.get(fact.name);
