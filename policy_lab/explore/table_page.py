@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from policy_lab.data.decisions import Decisions
+from policy_lab.data.tables.reading import is_source, read_labelled
 from policy_lab.explore.page import build_page
 from policy_lab.explore.replay_data import table_data
 from policy_lab.explore.replays import replay_table
 from policy_lab.explore.results import agreement_figure, learning_figures
 from policy_lab.export import web_model
+from policy_lab.outputs import say
 from policy_lab.score import labelled_decisions
 from structured_policy import Policy
 
@@ -28,6 +30,15 @@ _JUDGE = {
 }
 
 
+def _in_file_order(source: Any, policy: Policy, columns: Mapping[str, Any]) -> Decisions:
+    if not is_source(source):
+        return labelled_decisions(source, policy, **columns)
+    found = read_labelled(source, columns, policy)
+    for note in found.notes:
+        say(note)
+    return found.decisions.take(np.argsort(found.positions))
+
+
 def _first_part(decisions: Decisions) -> Decisions:
     rows_before = decisions.starts + (0 if decisions.objects is None else decisions.objects.starts)
     return decisions.take(np.flatnonzero(rows_before < MAX_ROWS))
@@ -37,7 +48,7 @@ def table_page(source: Any, models: Mapping[str, Policy], columns: Mapping[str, 
     players = []
     shown = []
     for name, policy in models.items():
-        decisions = labelled_decisions(source, policy, **columns)
+        decisions = _in_file_order(source, policy, columns)
         part = _first_part(decisions)
         player = replay_table(name, policy, part)
         players.append(player)

@@ -61,6 +61,10 @@ class Tab:
         self.driver = BROWSERS[browser]()
         self.driver.script.pin(_WATCH_FOR_FAULTS)
 
+    def close(self):
+        self.driver.close()  # or quitting may wait ten seconds for the browser to hang up
+        self.driver.quit()
+
     def open(self, path, size=DESKTOP, address=""):
         self.driver.get("about:blank")
         self.resize(size)

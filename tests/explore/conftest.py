@@ -16,7 +16,7 @@ def page_file(tmp_path_factory):
 def tab(request):
     opened = Tab(request.param)
     yield opened
-    opened.driver.quit()
+    opened.close()
 
 
 @pytest.fixture
