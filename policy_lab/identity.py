@@ -5,6 +5,7 @@ import inspect
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -44,15 +45,17 @@ def _plain_values(value: Any) -> str:
 def _function_text(function: Any) -> str:
     if isinstance(function, partial):
         return _function_text(function.func) + _plain_values([function.args, function.keywords])
-    code = function if inspect.isroutine(function) else type(function)
-    try:
-        source = inspect.getsource(code)
-    except (OSError, TypeError):  # typed at a prompt, or built in
-        source = code.__code__.co_code.hex() if inspect.isfunction(code) else ""
-    constants = inspect.getclosurevars(function) if inspect.isfunction(function) else None
-    bound = {**constants.nonlocals, **constants.globals} if constants else {}
-    settings = {name: value for name, value in bound.items() if isinstance(value, (str, int, float, tuple))}
-    return f"{code.__module__}.{code.__qualname__}\n{source}\n{_plain_values(settings)}"
+    definition = function if inspect.isroutine(function) else type(function)
+    parts = [f"{definition.__module__}.{definition.__qualname__}"]
+    with suppress(OSError, TypeError):  # typed at a prompt, or built in
+        parts.append(inspect.getsource(definition))
+    if inspect.isfunction(function):
+        # Only what cannot change while it runs: a list that it appends to is no setting.
+        outer = inspect.getclosurevars(function)
+        values = [*function.__code__.co_consts, *outer.nonlocals.values(), *outer.globals.values()]
+        parts.append(_plain_values([value for value in values if isinstance(value, (str, int, float, tuple))]))
+        parts.append(_plain_values([function.__code__.co_names, function.__defaults__]))
+    return "\n".join(parts)
 
 
 def _teacher_text(teacher: Teacher | None) -> str:

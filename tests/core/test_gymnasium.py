@@ -1,16 +1,24 @@
 """Gymnasium's environments as games, and our games as environments."""
 
+import sys
+
 import gymnasium
 import numpy as np
 import pytest
+from doors import Doors
 from gymnasium import spaces
 from gymnasium.utils import EzPickle
 from gymnasium.utils.env_checker import check_env
 
-from oracle import CompiledPolicy, GameError, check_game
+from oracle import CompiledPolicy, GameError, check_game, declare
+from oracle.check import copy_fault
+from oracle.environments import GameEnvironment
 from oracle.games import REGISTRY, make_game
+from oracle.gym import EnvironmentGame
 from oracle.play.arena import Arena, Sampling
 from oracle.play.search import SearchSettings
+from policy_lab.collect import collect
+from policy_lab.data.dataset import SPLITS
 from policy_lab.evaluate import evaluate
 from policy_lab.network import fresh_policy
 from policy_lab.train import train
@@ -54,6 +62,79 @@ class Amnesiac(Rebuilt):
 
 for kind in (Guess, Rebuilt, Amnesiac):
     gymnasium.register(f"{kind.__name__}-v0", kind)
+
+
+class Gated(Guess):
+    """Says what is legal as sb3-contrib asks, from inside a wrapper that its entry point adds."""
+
+    def _observe(self):
+        return super()._observe()[0], {}
+
+    def step(self, action):
+        return self._observe()[0], float(action), True, False, {}
+
+    def action_masks(self):
+        return [False, False, True]
+
+
+gymnasium.register("Gated-v0", lambda **settings: gymnasium.Wrapper(Gated(**settings)), max_episode_steps=9)
+
+
+def test_a_mask_method_and_a_wrapped_entry_point():
+    assert evaluate("gym:Gated-v0", "random", workers=1, env="size=2")["mean"] == {"reward": 5}
+
+
+@pytest.mark.parametrize("name", ["Rebuilt-v0", "Amnesiac-v0", "LunarLander-v3"])
+def test_an_environment_that_cannot_be_copied_is_played_but_not_searched(name):
+    assert "loses" in copy_fault(make_game(f"gym:{name}"))
+    assert len(evaluate(f"gym:{name}", "random", [1], workers=1)["games"]) == 1
+    with pytest.raises(GameError, match="cannot be searched"):
+        evaluate(f"gym:{name}", "oracle", workers=1)
+
+
+def test_named_actions_may_come_in_any_order():
+    class Named(EnvironmentGame):
+        actions = {"zig": 3, "Mid": 5, "ahead": 4}
+        schema = declare(actions, shared={"steps": (0, 99)})
+
+        def make_environment(self):
+            return Guess()
+
+        def observed(self):
+            return self.observation
+
+    game = Named()
+    game.start(0)
+    assert list(game.question()["options"]) == ["ahead"]
+    game.play("ahead")
+    assert list(game.question()["options"]) == ["ahead", "zig"]
+    kept = Arena(game, "first", sampling=Sampling(1.0)).play(0).kept
+    assert [list(state["options"]) for state in kept.states(game.schema)][:2] == [["ahead"], ["ahead", "zig"]]
+
+
+def test_a_module_in_the_current_folder_may_register_the_environment(tmp_path, monkeypatch):
+    code = "import gymnasium; gymnasium.register('Mine-v0', 'gymnasium.envs.classic_control:CartPoleEnv')"
+    (tmp_path / "my_own_envs.py").write_text(code)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    assert make_game("gym:my_own_envs:Mine-v0").options == ("0", "1")
+
+
+@pytest.mark.parametrize(("cap", "expected"), [(100, (True, False)), (1, (False, True))])
+def test_only_a_cap_truncates(cap, expected):
+    members = {"max_decisions": cap, "play": lambda self, option: (Doors.play(self, option)[0], self.room == 2)}
+    environment = GameEnvironment(type("Short", (Doors,), members)())
+    environment.reset(seed=0)
+    flags = (False, False)
+    while not any(flags):
+        flags = environment.step(0)[2:4]
+    assert flags == expected
+
+
+def test_a_game_with_few_states_fills_every_split(tmp_path):
+    data = collect("gym:FrozenLake-v1", tmp_path, decisions=1200, horizon=1, workers=1)
+    assert [len(data.split(name)) for name in SPLITS] == [1200, 120, 120]
+    assert "as often as they occur" in (tmp_path / "README.md").read_text()
 
 
 def test_masks_are_honoured_and_workers_need_no_registration():

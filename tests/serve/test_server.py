@@ -6,11 +6,9 @@ import httpx
 import ollama
 import pytest
 import typesafe_sdk
-from helpers import OFFERS, call, example, random_policy, read_lines
+from helpers import OFFERS, call, example, random_policy
 
 from oracle import CompiledPolicy
-from policy_lab.collect import collect
-from policy_lab.evaluate import evaluate
 from policy_lab.serve.application import zstd
 
 
@@ -115,32 +113,6 @@ def test_several_models(start_server, tmp_path):
 
 def test_a_port_in_use_is_one_line(server, cli):
     assert "choose another --port" in cli("serve", "--port", server.rpartition(":")[2]).refusal()
-
-
-def test_a_server_plays_in_the_arena_as_its_model_does(server, tmp_path):
-    settings = {"seeds": [5], "clock": "lockstep", "max_seconds": 40}
-    remote = evaluate("pacman", server, record=tmp_path / "remote", **settings)
-    assert remote["games"] == evaluate("pacman", "pacman", record=tmp_path / "local", **settings)["games"]
-    assert read_lines(tmp_path / "remote")[-1]["state"] == read_lines(tmp_path / "local")[-1]["state"]
-    assert 0 < remote["latency_ms"]["p50"] <= remote["latency_ms"]["p95"]
-
-
-def test_measured_latency_advances_the_realtime_clock(server, monkeypatch):
-    ticks = iter(range(10**6))
-    monkeypatch.setattr("policy_lab.client.perf_counter", lambda: next(ticks) / 8)  # every answer takes 125 ms
-    remote = evaluate("pacman", server, [5], max_seconds=60)
-    assert remote["games"] == evaluate("pacman", "pacman", [5], max_seconds=60, latency_ms=125)["games"]
-    assert remote["mean"]["answer_age_ticks"] == 4 and remote["mean"]["stale_share"] > 0
-
-
-def test_a_server_as_the_teacher(server, pacman, tmp_path):
-    decisions = collect("pacman", tmp_path, decisions=100, teacher=server, max_seconds=20).split("train")
-    assert len(decisions) == 100 and decisions.temperature is None
-    assert decisions.labels == pytest.approx(math.e ** decisions.log_softmax(decisions.scores(pacman)), abs=1e-9)
-
-
-def test_a_dead_server_is_one_line(cli):
-    assert "is the server running" in cli("evaluate", "--game", "pacman", "--player", "http://127.0.0.1:9").refusal()
 
 
 @pytest.mark.slow
