@@ -10,6 +10,7 @@ Licensed under the Apache License, Version 2.0.
 
 from __future__ import annotations
 
+import gc
 import io
 import json
 import math
@@ -413,6 +414,7 @@ class Schema:
 
 _USUAL_FIELDS = {"model", "keep_alive", "state", "questions", "type", "instructions", "criteria"}
 _NUMBER_TYPES = frozenset({float, int, np.float64, np.float32, np.int64, np.int32})
+_INFINITY = np.float64(math.inf).tobytes()
 _FEW_CELLS = 64  # up to here, reading a row at a time is quicker than reading a column at a time
 _PLACES = {"shared": "beside 'options'", "option": "inside each option", "object": "inside each of the 'objects'"}
 
@@ -686,10 +688,10 @@ class _FactGroup:
         # Numbers that are always there are read together, and the other facts a column at a time.
         numbers = {key: each for key, each in plain.items() if each.fact.type == "number" and not each.may_be_null}
         numbers = numbers if len(numbers) > 1 else {}
-        self._numbers_of = itemgetter(*numbers) if numbers else None
+        self._number_keys = tuple(numbers)
         self._number_columns = _as_index([each.column for each in numbers.values()])
-        self._least = np.array([each.least for each in numbers.values()], float)
-        self._has_minimum = any(each.fact.minimum is not None for each in numbers.values())
+        least = [each.least for each in numbers.values()]
+        self._least = np.array(least[0] if len(set(least)) == 1 else least, float)  # one number compares quicker
         self._other_facts = [(key, each) for key, each in plain.items() if key not in numbers]
 
     @staticmethod
@@ -759,8 +761,8 @@ class _FactGroup:
 
     def read_plain_table(self, given: Sequence[Any], table: Floats) -> bool:
         """`read_plain_row` for each row of `table`, with every loop inside a builtin."""
-        if not {dict}.issuperset(map(type, given)):
-            return False
+        if not given or not {dict}.issuperset(map(type, given)):
+            return not given
         # With just as many keys as are required, an unknown key shows as a missing one.
         only_required = sum(map(len, given)) == len(given) * len(self._plain_required)
         if not only_required and not self._plain_keys.issuperset(chain.from_iterable(given)):
@@ -771,18 +773,20 @@ class _FactGroup:
             return False
 
     def _read_numbers(self, given: Sequence[dict[Any, Any]], table: Floats) -> bool:
-        if self._numbers_of is None:
+        keys = self._number_keys
+        if not keys:
             return True
+        # Rows usually share their keys' very strings, which are then found without comparing their letters.
+        first_keys = tuple(given[0])
         values: list[Any] = []
-        for row in map(self._numbers_of, given):
+        for row in map(itemgetter(*(first_keys if first_keys == keys else keys)), given):
             values += row
         if not _NUMBER_TYPES.issuperset(map(type, values)):
             return False
-        numbers = _floats(values, len(self._least))
+        numbers = _floats(values, len(keys))
         table[:, self._number_columns] = numbers
-        if self._has_minimum and np.count_nonzero(numbers < self._least):
-            return False
-        return np.count_nonzero(np.isfinite(numbers)) == len(values)
+        # NaN fails the comparison, so only infinity is left to look for.
+        return np.count_nonzero(numbers >= self._least) == len(values) and _INFINITY not in numbers.tobytes()
 
     def _read_other_facts(self, given: Sequence[dict[Any, Any]], table: Floats) -> bool:
         for key, reader in self._other_facts:
@@ -812,6 +816,7 @@ class _Reader:
         spelling = {fold(name): name for name in known}
         self._folded = {name: key for key, name in spelling.items()}
         self._name_index = {name: float(index) for index, name in enumerate(known) if name in self._folded}
+        self._known_names = frozenset(self._name_index)
         self._sort_key = None if _are_folded(known) else self._folded.__getitem__
         reserved = {"state", "options", "questions", *(["objects"] if schema.has_objects else [])}
         self._has_plain_form = reserved.isdisjoint({*self._shared.readers, *self._shared.ignored})
@@ -864,15 +869,15 @@ class _Reader:
     def _are_plain_names(self, names: Any) -> bool:
         if self._name is None:
             return _are_folded(names) and "" not in names
-        return all(map(self._name_index.__contains__, names))
+        return self._known_names.issuperset(names)
 
     def _read_plain_objects(self, given: Any) -> Floats | None:
         objects = np.empty((len(given), self._no_objects.shape[1]))
-        return objects if not given or self._object.read_plain_table(given, objects) else None
+        return objects if self._object.read_plain_table(given, objects) else None
 
     def _read_plain_options(self, names: list[str], given: list[Any], rows: Floats) -> bool:
         if self._name is not None:
-            rows[:, self._name.column] = list(map(self._name_index.__getitem__, names))
+            rows[:, self._name.column] = np.fromiter(map(self._name_index.__getitem__, names), float, len(names))
         return self._option.read_plain_table(given, rows)
 
     def read_plain(self, request: Any) -> Question | None:
@@ -947,13 +952,13 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys)
 _TOO_DEEP = f"the request is nested past the limit of {_MAX_DEPTH} levels"
-_ALL_BUT_PUNCTUATION = bytes(set(range(256)) - set(b'"{}[]:'))
-_NESTING_STEPS = bytes.maketrans(b"{[}]:", b"\x01\x01\xff\xff\x00")
+_ALL_BUT_PUNCTUATION = bytes(set(range(256)) - set(b'"{}[]:\n'))
+_NESTING_STEPS = bytes.maketrans(b"{[}]:\n", b"\x01\x01\xff\xff\x00\x00")
 _BLOCK_CHARACTERS = 1 << 17
 
 
 def _outline(text: str) -> bytes:
-    """The brackets and colons of valid JSON, less those inside strings."""
+    """The brackets, colons and line breaks of valid JSON, less those inside strings."""
     content = text.encode(errors="replace")
     if b"\\" in content:
         content = content.replace(b"\\\\", b"").replace(b'\\"', b"")
@@ -961,8 +966,9 @@ def _outline(text: str) -> bytes:
     return b"".join(punctuation.split(b'"')[::2])
 
 
-def _depth(outline: bytes) -> int:
-    return int(np.frombuffer(outline.translate(_NESTING_STEPS), np.int8).cumsum().max(initial=0))
+def _depths(outline: bytes) -> Counts:
+    """How many brackets are open after each character."""
+    return np.frombuffer(outline.translate(_NESTING_STEPS), np.int8).cumsum()
 
 
 def parse_json(text: str) -> Any:
@@ -981,7 +987,7 @@ def parse_json(text: str) -> Any:
         raise
     except ValueError:
         raise RequestError("a number has too many digits") from None
-    if text.count("{") + text.count("[") > _MAX_DEPTH and _depth(_outline(text)) > _MAX_DEPTH:
+    if text.count("{") + text.count("[") > _MAX_DEPTH and _depths(_outline(text)).max(initial=0) > _MAX_DEPTH:
         raise RequestError(_TOO_DEEP)
     return parsed
 
@@ -996,15 +1002,17 @@ def _parse_plain_lines(block: str) -> list[Any] | None:
 
     if len(block) > MAX_REQUEST_BYTES // 4:
         return None
-    lines = block.split("\n")
     try:
-        values, ends = zip(*map(json.JSONDecoder(object_hook=keep).raw_decode, lines), strict=True)
+        values = json.loads("[" + block.replace("\n", ",\n") + "]", object_hook=keep)
     except (ValueError, RecursionError):
         return None
     outline = _outline(block)
+    depths = _depths(outline)
+    depths_at_breaks = depths[np.frombuffer(outline, np.uint8) == ord("\n")]
+    if depths_at_breaks.any() or len(values) != len(depths_at_breaks) + 1 or depths.max(initial=0) > _MAX_DEPTH:
+        return None
     # Each name has one colon, so a repeated name leaves fewer entries than there are colons.
-    is_valid = sum(map(len, dicts)) == outline.count(b":") and _depth(outline) <= _MAX_DEPTH
-    return list(values) if is_valid and ends == tuple(map(len, lines)) else None
+    return values if sum(map(len, dicts)) == outline.count(b":") else None
 
 
 class _Lines(NamedTuple):
@@ -1248,10 +1256,7 @@ def _decision(names: list[str], scores: list[float], temperature: float, rng: An
             if left < 0:
                 chosen = index
                 break
-    probabilities = {}
-    for index, name in enumerate(names):
-        probabilities[name] = weights[index] / total
-    return Decision(names[chosen], probabilities)
+    return Decision(names[chosen], {name: weight / total for name, weight in zip(names, weights)})  # noqa: B905 (slow)
 
 
 def _best_options(scores: Singles, counts: Counts) -> tuple[list[int], list[float]]:
@@ -1938,18 +1943,28 @@ def predict(
         yield from policy._answer_batch(batch, 1.0, None)
 
 
+def _answer_lines(policy: Policy, batch: Batch) -> str:
+    """Each answer as `json.dumps` would write it, in half the time."""
+    chosen, probabilities = _best_options(policy.score_batch(batch), batch.counts)
+    names = list(map(json.encoder.encode_basestring_ascii, batch.names))
+    entries = [f"{name}: {probability!r}" for name, probability in zip(names, probabilities, strict=True)]
+    lines = [
+        f'{{"choice": {names[row]}, "probabilities": {{{", ".join(entries[span])}}}}}'
+        for row, span in zip(chosen, _spans(batch.counts), strict=True)
+    ]
+    return "\n".join(lines)
+
+
 def print_predictions(request: str, model: str | Policy, revision: str | None = None) -> None:
-    """`predict`, with each answer printed as `json.dumps` would, in half its time."""
+    """`predict`, with each answer printed as a line of JSON."""
     policy = as_policy(model, revision)
-    for batch in _read_request_file(request, policy.schema):
-        chosen, probabilities = _best_options(policy.score_batch(batch), batch.counts)
-        names = list(map(json.encoder.encode_basestring_ascii, batch.names))
-        entries = [f"{name}: {probability!r}" for name, probability in zip(names, probabilities, strict=True)]
-        lines = [
-            f'{{"choice": {names[row]}, "probabilities": {{{", ".join(entries[span])}}}}}'
-            for row, span in zip(chosen, _spans(batch.counts), strict=True)
-        ]
-        print("\n".join(lines), flush=True)
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)  # parsed JSON has no cycles, and looking for them takes a tenth of the time
+    try:
+        for batch in _read_request_file(request, policy.schema):
+            print(_answer_lines(policy, batch), flush=True)
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def add_predict_arguments(parser: argparse.ArgumentParser, *aliases: str) -> None:

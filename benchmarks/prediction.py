@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
@@ -18,21 +18,41 @@ from measure import Row, best_of_turns, played_requests, process_cost
 from oracle import CompiledPolicy
 from policy_lab.export import export
 from policy_lab.network import PolicyModule, fresh_policy
-from structured_policy import Fact, Input, Policy, Schema, bundled_models
+from structured_policy import Fact, Input, Policy, Schema
 
+_GAMES = ("flappy", "pacman", "racing", "tetris")
 _CHUNK_ROWS = (2048, 8192, 32_768)  # the peers get whichever suits them best
 
 
+def _made_up_model(option_facts: int, object_facts: int = 0) -> Policy:
+    own = [f"fact{number}" for number in range(option_facts)]
+    seen = [f"fact{number}" for number in range(object_facts)]
+    facts = [Fact(name, "object") for name in seen]
+    inputs = [Input(name, name, -3, 3) for name in seen]
+    return fresh_policy(Schema(map(Fact, own), [Input(name, name, -3, 3) for name in own], (), facts, inputs), 0)
+
+
+def _made_up_requests(schema: Schema, count: int, options: int, objects: int = 0) -> list[Any]:
+    rng = np.random.default_rng(0)
+
+    def draw(facts: Sequence[Fact]) -> dict[str, float]:
+        return {fact.name: round(rng.normal(), 2) for fact in facts}
+
+    states: list[Any] = [{"options": {f"item{n}": draw(schema.facts) for n in range(options)}} for _ in range(count)]
+    for state in states if objects else ():
+        state["objects"] = [draw(schema.object_facts) for _ in range(objects)]
+    return [{"state": state} for state in states]
+
+
 def _cases() -> Iterator[tuple[str, Policy, list[Any]]]:
-    """Each game's model on its own play, and a model of eight numbers on made-up menus."""
-    for name in sorted(bundled_models().keys() - {"pacman-board"}):
+    """Each game's model on its own play, and made-up requests of each size."""
+    for name in _GAMES:
         yield name, Policy.from_pretrained(name), played_requests(1000, name)
-    facts, rng = [f"fact{number}" for number in range(8)], np.random.default_rng(0)
-    policy = fresh_policy(Schema(map(Fact, facts), [Input(name, name, -3, 3) for name in facts]), 0)
-    for count in (2, 1000):
-        drawn = rng.normal(size=(4000 // count + 4, count, len(facts))).round(2).tolist()
-        menus = [{f"item{n}": dict(zip(facts, row, strict=True)) for n, row in enumerate(rows)} for rows in drawn]
-        yield f"{count:,} options", policy, [{"state": {"options": menu}} for menu in menus]
+    policy = _made_up_model(option_facts=8)
+    for options in (2, 1000):
+        yield f"{options:,} options", policy, _made_up_requests(policy.schema, 4000 // options + 4, options)
+    policy = _made_up_model(option_facts=2, object_facts=8)
+    yield "32 objects", policy, _made_up_requests(policy.schema, 500, options=4, objects=32)
 
 
 def _session(policy: Policy) -> Any:
@@ -43,10 +63,12 @@ def _session(policy: Policy) -> Any:
 
 
 def _onnx_decide(policy: Policy, session: Any, request: Any) -> dict[str, Any]:
-    names, rows = policy.schema.read(request)
-    feed = {"facts": np.array([rows], np.float32), "legal": np.ones((1, len(rows)), bool)}
-    odds = session.run(None, feed)[0][0].tolist()
-    return {"choice": names[odds.index(max(odds))], "probabilities": dict(zip(names, odds, strict=True))}
+    question = policy.schema.read(request)
+    feed = {"facts": question.rows.astype(np.float32)[None], "legal": np.ones((1, len(question.rows)), bool)}
+    if policy.schema.has_objects:
+        feed["objects"] = question.objects.astype(np.float32)[None]
+        feed["present"] = np.ones((1, len(question.objects)), bool)
+    return torch_peer.as_answer(question.names, session.run(None, feed)[0][0].tolist())
 
 
 def _each(function: Callable[[Any], object], items: list[Any]) -> Callable[[], object]:
@@ -64,15 +86,15 @@ def cold_start() -> Iterator[Row]:
 
 
 def deciding() -> Iterator[Row]:
+    """All four sides check the request with the same reader, whose own time is the last row of each case."""
     for name, policy, requests in _cases():
-        compiled, by_onnx = (
-            CompiledPolicy(policy.schema, policy.weights),
-            partial(_onnx_decide, policy, _session(policy)),
-        )
-        deciders = (policy.decide, torch_peer.decider(policy), compiled.decide, by_onnx)
-        times = best_of_turns(*(_each(decide, requests) for decide in deciders), count=len(requests))
+        compiled = CompiledPolicy(policy.schema, policy.weights)
+        by_onnx = partial(_onnx_decide, policy, _session(policy))
+        works = (policy.decide, torch_peer.decider(policy), compiled.decide, by_onnx, policy.schema.read)
+        times = best_of_turns(*(_each(work, requests) for work in works), count=len(requests))
         yield Row(f"decide, {name}", times[0], "torch", times[1])
         yield Row(f"compiled decide, {name}", times[2], "ONNX Runtime", times[3])
+        yield Row("the checks, which all four share", times[4], "compiled decide", times[2])
 
 
 def _in_chunks(run: Callable[[Any, Any], Any], facts: Any, legal: Any, rows: int) -> Any:
@@ -81,11 +103,13 @@ def _in_chunks(run: Callable[[Any, Any], Any], facts: Any, legal: Any, rows: int
 
 
 def _array_rows(name: str, policy: Policy, requests: list[Any], sizes: tuple[int, ...]) -> Iterator[Row]:
-    questions, module, session = list(map(policy.schema.read, requests)), PolicyModule(policy).eval(), _session(policy)
-    counts = np.array([len(question.names) for question in questions])
+    module = PolicyModule(policy).eval()
+    session = _session(policy)
+    checked = policy.schema.read_many(requests)
+    counts = checked.counts
     legal = np.arange(counts.max()) < counts[:, None]
     facts = np.zeros((*legal.shape, len(policy.schema.facts)), np.float32)
-    facts[legal] = [row for question in questions for row in question.rows]
+    facts[legal] = checked.rows
     compiled = CompiledPolicy(policy.schema, policy.weights)
     peers = (
         torch.inference_mode()(lambda facts, legal: module(torch.from_numpy(facts), torch.from_numpy(legal)).numpy()),
@@ -104,7 +128,8 @@ def _array_rows(name: str, policy: Policy, requests: list[Any], sizes: tuple[int
 
 def arrays() -> Iterator[Row]:
     for name, policy, requests in _cases():
-        yield from _array_rows(name, policy, requests, (1, 1000, 1_000_000) if name == "pacman" else (1000,))
+        if not policy.schema.has_objects:
+            yield from _array_rows(name, policy, requests, (1, 1000, 1_000_000) if name == "pacman" else (1000,))
 
 
 def streams() -> Iterator[Row]:
@@ -119,7 +144,8 @@ def streams() -> Iterator[Row]:
     parsing = "import json, sys\nfor line in open(sys.argv[1]): json.loads(line)"
     with tempfile.TemporaryDirectory() as folder:
         for count in (100_000, 1_000_000):
-            with (path := Path(folder, "requests.jsonl")).open("w") as file:
+            path = Path(folder, "requests.jsonl")
+            with path.open("w") as file:
                 file.writelines(islice(cycle(lines), count))
             seconds, memory = process_cost("predict_tiny.py", "--request", path, repeats=1)
             peer = process_cost("-c", parsing, path, repeats=1)[0]

@@ -41,13 +41,16 @@ def running(command: str) -> Iterator[tuple[int, int]]:
 async def client(port: int, messages: list[bytes], seconds: float) -> list[float]:
     """Each answer's milliseconds on one keep-alive connection. Any error stops the benchmark."""
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
-    times, end = [], time.perf_counter() + seconds
+    times = []
+    end = time.perf_counter() + seconds
     for message in cycle(messages):
-        if (began := time.perf_counter()) > end:
+        began = time.perf_counter()
+        if began > end:
             break
         writer.write(message)
         head = await reader.readuntil(b"\r\n\r\n")
-        if not head.startswith(b"HTTP/1.1 200") or not (length := re.search(rb"content-length: (\d+)", head)):
+        length = re.search(rb"content-length: (\d+)", head)
+        if not head.startswith(b"HTTP/1.1 200") or not length:
             raise RuntimeError(head)
         await reader.readexactly(int(length[1]))
         times.append((time.perf_counter() - began) * 1000)

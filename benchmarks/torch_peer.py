@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
 from policy_lab.network import OptionScorer
@@ -15,15 +14,22 @@ from structured_policy import Policy
 torch.set_num_threads(1)
 
 
+def as_answer(names: list[str], probabilities: list[float]) -> dict[str, Any]:
+    choice = names[probabilities.index(max(probabilities))]
+    return {"choice": choice, "probabilities": dict(zip(names, probabilities, strict=True))}
+
+
 def decider(policy: Policy) -> Callable[[Any], dict[str, Any]]:
     network = OptionScorer.from_policy(policy).eval()
+    schema = policy.schema
 
     @torch.inference_mode()
     def decide(request: Any) -> dict[str, Any]:
-        names, rows = policy.schema.read(request)
-        inputs = torch.from_numpy(policy.schema.scale(np.array(rows, float)))
-        odds = network(inputs, torch.ones(len(names), dtype=torch.bool)).softmax(-1).tolist()
-        return {"choice": names[odds.index(max(odds))], "probabilities": dict(zip(names, odds, strict=True))}
+        question = schema.read(request)
+        inputs = torch.from_numpy(schema.scale(question.rows))
+        objects = torch.from_numpy(schema.scale_objects(question.objects)) if schema.has_objects else None
+        scores = network(inputs, torch.ones(len(inputs), dtype=torch.bool), objects)
+        return as_answer(question.names, scores.softmax(-1).tolist())
 
     return decide
 
@@ -32,7 +38,8 @@ def fastapi_app() -> Any:
     from fastapi import FastAPI, Request
     from fastapi.responses import JSONResponse
 
-    app, decide = FastAPI(), decider(Policy.from_pretrained("pacman"))
+    app = FastAPI()
+    decide = decider(Policy.from_pretrained("pacman"))
 
     @app.post("/v1/systemone")
     async def systemone(request: Request) -> JSONResponse:

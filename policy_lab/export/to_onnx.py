@@ -4,6 +4,7 @@ import json
 import logging
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -85,6 +86,20 @@ def _largest_difference(policy: Policy, content: bytes, dtype: type) -> float:
     return float(np.max([np.abs(session.run(None, feed)[0] - policy.probabilities(**feed)).max() for feed in feeds]))
 
 
+@contextmanager
+def _quiet_exporter() -> Iterator[None]:
+    """It lists every optional package that is absent, and every constant that it does not fold."""
+    levels = {logger: logger.level for logger in map(logging.getLogger, ("torch.onnx", "onnxscript"))}
+    for logger in levels:
+        logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        for logger, level in levels.items():
+            logger.setLevel(level)
+
+
 def _trace(policy: Policy, dtype: type) -> onnx.ModelProto:
     schema = policy.schema
     example: Feed = {"facts": np.zeros((2, 3, len(schema.facts)), dtype), "legal": np.ones((2, 3), bool)}
@@ -92,22 +107,16 @@ def _trace(policy: Policy, dtype: type) -> onnx.ModelProto:
     if schema.has_objects:
         example |= {"objects": np.zeros((2, 4, len(schema.object_facts)), dtype), "present": np.ones((2, 4), bool)}
         axes += [{0: "batch", 1: "objects"}] * 2
-    logger = logging.getLogger("torch.onnx")
-    level = logger.level
-    logger.setLevel(logging.ERROR)  # it lists every optional package that is absent
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            program = torch.onnx.export(
-                PolicyModule(policy).eval(),
-                tuple(map(torch.from_numpy, example.values())),
-                input_names=list(example),
-                output_names=["probabilities"],
-                dynamic_shapes=tuple(axes),
-                opset_version=_OPSET,
-                verbose=False,
-            )
-    finally:
-        logger.setLevel(level)
+    with _quiet_exporter():
+        program = torch.onnx.export(
+            PolicyModule(policy).eval(),
+            tuple(map(torch.from_numpy, example.values())),
+            input_names=list(example),
+            output_names=["probabilities"],
+            dynamic_shapes=tuple(axes),
+            opset_version=_OPSET,
+            verbose=False,
+        )
     assert program is not None
     return program.model_proto
 
