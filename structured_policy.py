@@ -21,6 +21,7 @@ import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from itertools import accumulate, chain, islice, repeat
 from operator import itemgetter
 from pathlib import Path
@@ -414,7 +415,6 @@ class Schema:
 
 _USUAL_FIELDS = {"model", "keep_alive", "state", "questions", "type", "instructions", "criteria"}
 _NUMBER_TYPES = frozenset({float, int, np.float64, np.float32, np.int64, np.int32})
-_INFINITY = np.float64(math.inf).tobytes()
 _FEW_CELLS = 64  # up to here, reading a row at a time is quicker than reading a column at a time
 _PLACES = {"shared": "beside 'options'", "option": "inside each option", "object": "inside each of the 'objects'"}
 
@@ -690,8 +690,8 @@ class _FactGroup:
         numbers = numbers if len(numbers) > 1 else {}
         self._number_keys = tuple(numbers)
         self._number_columns = _as_index([each.column for each in numbers.values()])
-        least = [each.least for each in numbers.values()]
-        self._least = np.array(least[0] if len(set(least)) == 1 else least, float)  # one number compares quicker
+        self._least = np.array([each.least for each in numbers.values()], float)
+        self._has_minimum = any(each.fact.minimum is not None for each in numbers.values())
         self._other_facts = [(key, each) for key, each in plain.items() if key not in numbers]
 
     @staticmethod
@@ -785,8 +785,9 @@ class _FactGroup:
             return False
         numbers = _floats(values, len(keys))
         table[:, self._number_columns] = numbers
-        # NaN fails the comparison, so only infinity is left to look for.
-        return np.count_nonzero(numbers >= self._least) == len(values) and _INFINITY not in numbers.tobytes()
+        if self._has_minimum and np.count_nonzero(numbers < self._least):
+            return False
+        return np.count_nonzero(np.isfinite(numbers)) == len(values)
 
     def _read_other_facts(self, given: Sequence[dict[Any, Any]], table: Floats) -> bool:
         for key, reader in self._other_facts:
@@ -1053,14 +1054,15 @@ def _read_json_blocks(path: str | os.PathLike[str]) -> Iterator[_Lines]:
         text = io.TextIOWrapper(binary, encoding)
         # Whoever writes to a pipe may be waiting for each answer before sending more.
         block_size = _BLOCK_CHARACTERS if binary.seekable() else 0
-        is_first = not name.lower().endswith((".jsonl", ".ndjson"))
+        is_named_lines = name.lower().endswith((".jsonl", ".ndjson"))
+        is_first = True
         number = 1
         try:
             while block := text.read(0 if is_first else block_size) + text.readline(MAX_REQUEST_BYTES + 2):
                 try:
                     yield from _parse_block(name, block.removesuffix("\n"), number)
                 except _NotJsonError:
-                    if not is_first:
+                    if not is_first or (is_named_lines and block.strip() != "["):
                         raise
                     # A first line that is no JSON by itself may begin one indented value.
                     with located(name):
@@ -1341,7 +1343,8 @@ class Policy:
             raise RequestError("decide_many takes a list of requests; for one request, call decide")
         rng = _sampler(temperature, rng)
         decisions: list[Decision] = []
-        for batch in _read_in_batches(self.schema, requests):
+        is_list = isinstance(requests, (list, tuple))
+        for batch in _read_list(self.schema, list(requests)) if is_list else _read_stream(self.schema, requests):
             decisions += self._answer_batch(batch, temperature or 1.0, rng)
         return decisions
 
@@ -1569,29 +1572,38 @@ def _read_some(schema: Schema, requests: Sequence[Any], place: Callable[[int], s
         yield batch
 
 
-def _read_in_batches(schema: Schema, requests: Iterable[Any]) -> Iterator[Batch]:
-    """Each request is read before the next is taken from a generator, which may change the same dict again."""
-    if not isinstance(requests, (list, tuple)):
-        questions: list[Question] = []
-        rows = 0
-        for index, request in enumerate(requests):
-            with located(f"requests[{index}]", RequestError):
-                questions.append(schema.read(request))
-            rows += len(questions[-1].rows) + len(questions[-1].objects)
-            if rows >= _ROWS_AT_ONCE:
-                yield Batch.of(questions, schema)
-                questions = []
-                rows = 0
-        if questions:
-            yield Batch.of(questions, schema)
-        return
+def _read_list(schema: Schema, requests: Sequence[Any]) -> Iterator[Batch]:
     first = 0
     size = 16
-    while some := requests[first : first + size]:
-        [batch] = _read_some(schema, some, lambda index, first=first: f"requests[{first + index}]")  # type: ignore[misc]
+    while first < len(requests):
+        some = requests[first : first + size]
+        [batch] = _read_some(schema, some, partial(_place_in_list, "requests", first))
         yield batch
         first += len(some)
         size = max(2 * _ROWS_AT_ONCE * len(some) // (len(batch.rows) + len(batch.objects)), 1)
+
+
+def _place_in_list(name: str, first: int, index: int) -> str:
+    return f"{name}[{first + index}]"
+
+
+def _read_stream(schema: Schema, requests: Iterable[Any]) -> Iterator[Batch]:
+    """Each request is read before the next is taken, as a generator may change the same dict again."""
+    questions: list[Question] = []
+    rows = 0
+    for index, request in enumerate(requests):
+        try:
+            question = schema.read(request)
+        except RequestError as error:
+            raise type(error)(f"requests[{index}]: {error}") from None
+        questions.append(question)
+        rows += len(question.rows) + len(question.objects)
+        if rows >= _ROWS_AT_ONCE:
+            yield Batch.of(questions, schema)
+            questions = []
+            rows = 0
+    if questions:
+        yield Batch.of(questions, schema)
 
 
 # Files
@@ -1928,8 +1940,12 @@ def hub_upload(repo_id: str, kind: str, files: Mapping[str, bytes | Path], *, pr
 def _read_request_file(path: str | os.PathLike[str], schema: Schema) -> Iterator[Batch]:
     is_empty = True
     for lines in _read_json_blocks(path):
+        is_array = is_empty and list(map(type, lines.values)) == [list] and lines.values[0]
         is_empty = is_empty and not lines.values
-        yield from _read_some(schema, lines.values, lines.place)
+        if is_array:
+            yield from _read_some(schema, lines.values[0], partial(_place_in_list, f"{lines.file}: requests", 0))
+        else:
+            yield from _read_some(schema, lines.values, lines.place)
     if is_empty:
         raise RequestError(f"{'standard input' if path == '-' else path}: there is no request in it")
 

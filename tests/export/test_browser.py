@@ -6,12 +6,21 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
-from helpers import ROOT, call, example
+from helpers import ROOT, call, example, random_policy
+from skies import SKY, as_arrays, sky_request
 
 from policy_lab.export import export
 
 pytestmark = pytest.mark.slow
+
+RUN_SKY = """async (tensors) => {
+    const ort = await import("/node_modules/onnxruntime-web/dist/ort.wasm.min.mjs");
+    const feed = Object.fromEntries(Object.entries(tensors).map(([name, each]) => [name, new ort.Tensor(...each)]));
+    const session = await ort.InferenceSession.create("sky.onnx");
+    return [...(await session.run(feed)).probabilities.data];
+}"""
 
 
 @pytest.fixture
@@ -35,6 +44,15 @@ def test_the_docs_page_runs_the_onnx_file_under_onnxruntime_web(browser, site, t
     shown = page.wait_for_function("document.querySelector('pre').textContent").json_value()
     found = {name: float(probability) for name, probability in map(str.split, shown.splitlines())}
     assert found == pytest.approx(pacman.decide(example()).probabilities, abs=1e-5)
+
+    policy = random_policy(SKY)
+    export(tmp_path / "sky.onnx", model=policy)
+    arrays = as_arrays(SKY, [sky_request(np.random.default_rng(0), 5)])
+    no_objects = {**arrays, "objects": arrays["objects"][:, :0], "present": arrays["present"][:, :0]}
+    for feed in (arrays, no_objects):
+        tensors = {name: [str(each.dtype), each.ravel().tolist(), list(each.shape)] for name, each in feed.items()}
+        found = page.evaluate(RUN_SKY, tensors)
+        assert found == pytest.approx(policy.probabilities(**feed).ravel().tolist(), abs=1e-5)
 
 
 def test_the_javascript_module(browser, site, tmp_path, pacman):

@@ -153,6 +153,15 @@ def test_how_a_file_is_saved_changes_nothing(pacman, tmp_path, encoding, newline
         assert list(predict(tmp_path / name, pacman)) == [pacman.decide(example())] * count
 
 
+def test_a_json_array_holds_several_requests(pacman, tmp_path):
+    for name, indent in (("a.json", None), ("a.json", 1), ("a.jsonl", 1)):
+        (tmp_path / name).write_text(json.dumps([example(), call(), {"lives": 1}], indent=indent))
+        answers = []
+        with pytest.raises(RequestError, match=rf"{name}: requests\[2\]: "):
+            answers.extend(predict(tmp_path / name, pacman))
+        assert answers == [pacman.decide(example())] * 2
+
+
 def test_nested_state_categories_and_ignored_fields():
     policy = random_policy(OFFERS)
     request = offer_request(np.random.default_rng(0), 3)
