@@ -71,7 +71,9 @@ def _replay_start(player: str | Policy, labelled: bool, game: Game, seed: int) -
     """Plays until the game ends or passes a limit, so that an endless game cannot fill the memory."""
     arena = Arena(game, player, sampling=Sampling(1.0, labelled))
     parts = []
-    options = objects = values = 0
+    options = 0
+    objects = 0
+    values = 0
     with exit_as_error(game.name):
         arena.start(seed)
         while not arena.world.ended() and options < _MOST_OPTIONS and objects < _MOST_OBJECTS and values < _MOST_VALUES:

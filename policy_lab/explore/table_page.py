@@ -1,12 +1,14 @@
 """The page for labelled decisions: models side by side on the same table, judged by its labels."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from oracle.games import REGISTRY, game_type
 from policy_lab.data.decisions import Decisions
 from policy_lab.data.tables.reading import is_source, read_labelled
 from policy_lab.explore.page import build_page
@@ -44,6 +46,15 @@ def _first_part(decisions: Decisions) -> Decisions:
     return decisions.take(np.flatnonzero(rows_before < MAX_ROWS))
 
 
+def _fact_notes(policy: Policy) -> Mapping[str, str]:
+    """Those of the model's game, if it is built in. A model's files never decide what other code is imported."""
+    game = str(policy.about.get("game"))
+    with suppress(ImportError):  # the game's own extra is not needed here
+        if game in REGISTRY:
+            return game_type(game).fact_notes
+    return {}
+
+
 def table_page(source: Any, models: Mapping[str, Policy], columns: Mapping[str, Any]) -> str:
     players = []
     shown = []
@@ -61,7 +72,7 @@ def table_page(source: Any, models: Mapping[str, Policy], columns: Mapping[str, 
         "drawing": "",
         "seeds": [],
         "judge": _JUDGE,
-        "factNotes": [],
+        "factNotes": list(_fact_notes(next(iter(models.values()))).items()),
         "optionNotes": [],
         "players": shown,
         "figures": [*(agreement_figure(each, "label") for each in players), *learning_figures(players)],

@@ -1,6 +1,8 @@
+import json
+
 import numpy as np
 import pytest
-from helpers import OFFERS, offer_request, random_policy, write_lines
+from helpers import OFFERS, example, offer_request, random_policy, write_lines
 from PIL import Image
 from sample_pages import HOSTILE
 
@@ -15,7 +17,7 @@ def test_a_film_has_every_tick_of_the_game_that_was_played(settings):
     played = Arena(game, "greedy", sampling=Sampling(1.0)).play(105)
     film = game.film(105, played.kept.notes["choice"].tolist())
     totals = dict(zip(game.totals, played.totals, strict=True))
-    assert (len(film.sprites), film.counters["pellets"][-1]) == (totals["ticks"] + 1, totals["pellets"])
+    assert len(film.sprites) == totals["ticks"] + 1 and film.counters["pellets"][-1] == totals["pellets"]
     assert len(film.markers) == played.kept.notes["count"].sum()
     assert len(film.deaths) == totals["deaths"]
     moves = np.abs(np.diff(film.sprites[:, -1, :2], axis=0)).sum(axis=1)
@@ -32,6 +34,12 @@ def test_a_gif_shows_the_players_side_by_side(cli, tmp_path):
     with Image.open(tmp_path / "a.gif") as gif:
         assert gif.n_frames == 15 and gif.width > 1.5 * gif.height
     assert "already exists" in cli(*arguments).refusal()
+
+
+def test_recorded_play_of_a_built_in_game_keeps_the_meanings_of_its_facts(tmp_path):
+    log = write_lines(tmp_path / "play.jsonl", [{**example(), "choice": "back"}])
+    page = explore(["pacman"], tmp_path / "a.html", data=log).read_text(encoding="utf-8")
+    assert json.dumps(make_game("pacman").fact_notes["food"]) in page
 
 
 def test_names_cannot_break_out_of_the_page(tmp_path):

@@ -99,7 +99,8 @@ def test_a_race_shows_its_time_and_each_options_steering_and_pedal(visit):
         column = int((label["x"] + label["width"] / 2 - board["x"]) / board["width"] * 4)
         row = int((board["bottom"] - label["y"] - label["height"] / 2) / (0.09 * board["width"]))
         cells[page.value("all('.facts .chosen')[0].dataset.name")] = (row, column)
-    pedals, steers = ["brake", "coast", "throttle"], [None, "left", "straight", "right"]
+    pedals = ["brake", "coast", "throttle"]
+    steers = [None, "left", "straight", "right"]
     assert len(cells) > 3 and all(name == f"{pedals[row]}_{steers[column]}" for name, (row, column) in cells.items())
     assert "lap seconds 19.60" in page.text(".counters")
     page.seek(10**6)

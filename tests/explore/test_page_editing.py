@@ -80,14 +80,14 @@ def test_bad_input_gets_plain_words_and_the_focus_stays(visit):
 
 def test_a_click_on_a_cell_pauses_and_keeps_the_cell(visit):
     page = visit("racing")
-    cell = page.boxes("[aria-label=speed]")[0]
-    page.value("scrollTo(0, arguments[0] - 400)", cell["top"])
+    for time in range(30, -1, -1):  # so that the headings above the cell have reached their full height
+        page.seek(time)
+    page.value("all('[aria-label=speed]')[0].scrollIntoView({ block: 'center' })")
     page.press(" ")
     page.wait_for("scrub.value > 2")
     actions = ActionChains(page.driver, 0)
-    actions.w3c_actions.pointer_action.move_to_location(
-        int(cell["x"]) + 20, int(page.boxes("[aria-label=speed]")[0]["y"]) + 13
-    )
+    [cell] = page.boxes("[aria-label=speed]")
+    actions.w3c_actions.pointer_action.move_to_location(int(cell["x"]) + 20, int(cell["y"]) + 13)
     actions.click().perform()
     assert page.text("#play") == "Play" and page.has_focus("[aria-label=speed]")
 

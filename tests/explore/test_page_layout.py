@@ -27,6 +27,7 @@ SURVEY = """Array.from({ length: 40 }, (_, step) => {
         narrowest: Math.min(...boxes(".facts [scope=col]").map((box) => box.width)),
         labels: boxes(".card:first-child .labels span"),
         signs: all(".card:first-child .labels span").map((e) => e.textContent).join(""),
+        firstCell: boxes(".facts input")[0].top,
         board: boxes(".board")[0],
     };
 })"""
@@ -55,6 +56,9 @@ def test_the_choice_and_the_favourite_are_always_in_view_and_nothing_overflows(v
         if moment["board"] and name != "orchard":  # whose pictures are its own
             assert "✓" in moment["signs"] and "★" in moment["signs"]
             assert all(inside(label, moment["board"]) for label in moment["labels"])
+    if name in ("racing", "pacman"):  # whose decisions all have the same rows
+        tops = [round(moment["firstCell"]) for moment in moments]
+        assert tops == sorted(tops), "the table jumps up and down"
     assert len({moment["verdict"] for moment in moments}) > 1
 
 

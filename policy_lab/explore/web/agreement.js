@@ -18,16 +18,25 @@ function confusionTable({ names, pairs }, judgeTitle, playerTitle) {
   const head = element(
     "thead",
     { className: names.join("").length > MOST_LEVEL_LETTERS ? "upright" : "" },
-    row(heading(`${judgeTitle} ↓`, { rowSpan: 2, className: "axis" }), heading(`${playerTitle} →`, { colSpan: names.length, className: "axis" })),
+    row(
+      heading(`${judgeTitle} ↓`, { rowSpan: 2, className: "axis" }),
+      heading(`${playerTitle} →`, { colSpan: names.length, className: "axis" }),
+    ),
     row(...columnHeadings),
   );
-  const rows = names.map((name, judged) => row(element("th", { scope: "row" }, ...breakable(name)), ...names.map((_, chosen) => cell(judged, chosen))));
+  const rows = names.map((name, judged) =>
+    row(element("th", { scope: "row" }, ...breakable(name)), ...names.map((_, chosen) => cell(judged, chosen))),
+  );
   return element("table", { className: "counts" }, head, element("tbody", {}, ...rows));
 }
 
 function disagreementTable({ names, pairs }, judgeTitle, playerTitle) {
-  const head = row(...[judgeTitle, playerTitle, "decisions"].map((title) => heading(title, { scope: "col", className: "axis" })));
-  const rows = pairs.map(([judged, chosen, count]) => row(...[names[judged], names[chosen], formatCount(count)].map((words) => element("td", {}, words))));
+  const head = row(
+    ...[judgeTitle, playerTitle, "decisions"].map((title) => heading(title, { scope: "col", className: "axis" })),
+  );
+  const rows = pairs.map(([judged, chosen, count]) =>
+    row(...[names[judged], names[chosen], formatCount(count)].map((words) => element("td", {}, words))),
+  );
   return element("table", { className: "counts list" }, element("thead", {}, head), element("tbody", {}, ...rows));
 }
 

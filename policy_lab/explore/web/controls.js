@@ -22,7 +22,8 @@ export class Controls {
   constructor(about, clock, followed, onSeed) {
     Object.assign(this, { about, clock, followed });
     byId("play").onclick = () => clock.toggle();
-    for (const [id, target] of Object.entries(TARGETS)) byId(id).onclick = () => clock.seek(target(followed(), clock.time));
+    for (const [id, target] of Object.entries(TARGETS))
+      byId(id).onclick = () => clock.seek(target(followed(), clock.time));
     byId("disagreement").hidden = !about.judge;
     byId("scrub").oninput = ({ target }) => clock.seek(Number(target.value));
     byId("speed").onchange = ({ target }) => (clock.speed = Number(target.value));
@@ -54,7 +55,8 @@ export class Controls {
   draw() {
     const { clock } = this;
     const replay = this.followed();
-    for (const [id, target] of Object.entries(TARGETS)) enable(byId(id), target(replay, clock.time) !== undefined, byId("play"));
+    for (const [id, target] of Object.entries(TARGETS))
+      enable(byId(id), target(replay, clock.time) !== undefined, byId("play"));
     byId("play").disabled = clock.end === 0;
     byId("play").textContent = clock.playing ? "Pause" : "Play";
     Object.assign(byId("scrub"), { max: clock.end, value: clock.time, disabled: clock.end === 0 });

@@ -65,7 +65,9 @@ export class Decision {
 
   request() {
     const factsOf = (owner) => Object.fromEntries(owner.values);
-    const state = Object.fromEntries([...this.shared.values].map(([name, value]) => [name.replace(/^state\./, ""), value]));
+    const state = Object.fromEntries(
+      [...this.shared.values].map(([name, value]) => [name.replace(/^state\./, ""), value]),
+    );
     state.options = Object.fromEntries(this.options.map((option) => [option.name, factsOf(option)]));
     if (this.objectFacts.length) state.objects = this.objects.map(factsOf);
     return { state };
@@ -74,7 +76,9 @@ export class Decision {
   /** The model's choice, and each option's probability, for the facts as they now stand. */
   ask() {
     const answer = this.policy.decide(this.request());
-    const byName = new Map(Object.entries(answer.probabilities).map(([name, probability]) => [fold(name), probability]));
+    const byName = new Map(
+      Object.entries(answer.probabilities).map(([name, probability]) => [fold(name), probability]),
+    );
     return {
       choice: this.options.find((option) => fold(option.name) === fold(answer.choice)),
       probabilities: new Map(this.options.map((option) => [option, byName.get(fold(option.name))])),

@@ -26,6 +26,11 @@ export function enable(button, enabled, fallback) {
   button.disabled = !enabled;
 }
 
+/** Keeps an element as tall as it has been, so that what is under it does not jump about during play. */
+export function holdHeight(target) {
+  target.style.minHeight = `${target.getBoundingClientRect().height}px`;
+}
+
 /** Runs `rebuild`, which may move the focused element, and gives it back its focus and caret. */
 export function keepingFocus(rebuild) {
   const focused = document.activeElement;

@@ -33,7 +33,8 @@ export class Editor {
     if (mayBeAbsent(this.fact)) choices.unshift(null);
     if (!choices.includes(value)) choices.unshift(value);
     const entries = choices.map((choice) => element("option", { selected: choice === value }, formatValue(choice)));
-    return element("select", { onchange: () => this.accept(choices[this.control.selectedIndex]) }, ...entries);
+    const onchange = () => this.accept(choices[this.control.selectedIndex]);
+    return element("select", { onchange }, ...entries);
   }
 
   read(text) {

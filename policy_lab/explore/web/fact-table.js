@@ -18,7 +18,7 @@ export function tableRow(name, meaning, cells, className = "") {
   return element("tr", { className }, heading, ...cells);
 }
 
-/** A subclass gives `owners`, `facts`, `inputs`, `ranked()`, `pinned()`, `head()` and `body()`. */
+/** A subclass gives `contents()`, `ranked()`, `pinned()`, `head()` and `body()`. */
 export class FactTable {
   /** `noun` is what the columns are, in the plural. `notes` maps a fact's name to its meaning. */
   constructor(noun, notes, onEdit) {
@@ -38,6 +38,8 @@ export class FactTable {
 
   show(decision) {
     this.decision = decision;
+    const { owners, facts, inputs } = this.contents(decision);
+    Object.assign(this, { owners, facts, inputs });
     this.columns = new Columns(this.ranked());
     // Kept between renderings, so that the focus and half-typed text survive them.
     this.headings = new Map();
@@ -48,6 +50,7 @@ export class FactTable {
   resize(width) {
     if (width === this.width) return;
     this.width = width;
+    this.table.tHead.style.minHeight = "";
     this.table.classList.toggle("narrow", width < NARROW_PIXELS);
     if (this.decision) this.layOut();
   }
@@ -90,7 +93,12 @@ export class FactTable {
     if (!this.headings.has(owner)) {
       const title = "Drag this, or press the arrow keys, to move it";
       const movable = this.decision.policy ? { className: "movable", tabIndex: 0, title } : {};
-      const heading = element("th", { scope: "col", ...movable }, element("span", { className: "signs" }), ...breakable(owner.name));
+      const heading = element(
+        "th",
+        { scope: "col", ...movable },
+        element("span", { className: "signs" }),
+        ...breakable(owner.name),
+      );
       heading.dataset.name = owner.name;
       this.headings.set(owner, heading);
     }
@@ -123,8 +131,12 @@ export class FactTable {
   render() {
     this.shown = this.owners.filter((owner) => this.columns.shown.has(owner));
     this.table.style.setProperty("--columns", Math.max(this.shown.length, 1));
-    keepingFocus(() => this.table.replaceChildren(element("thead", {}, ...this.head()), element("tbody", {}, ...this.body())));
-    this.pager.querySelector("span").textContent = `${this.shown.length} of ${formatCount(this.owners.length)} ${this.noun}`;
+    keepingFocus(() => {
+      this.table.tHead.replaceChildren(...this.head());
+      this.table.tBodies[0].replaceChildren(...this.body());
+    });
+    this.pager.querySelector("span").textContent =
+      `${this.shown.length} of ${formatCount(this.owners.length)} ${this.noun}`;
     enable(this.earlier, this.columns.page > 0, this.table);
     enable(this.later, this.columns.page < this.columns.pages - 1, this.table);
     this.pager.hidden = this.shown.length === this.owners.length;

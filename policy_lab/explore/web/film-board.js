@@ -39,7 +39,12 @@ export class FilmBoard {
     paint(pen, film.backdrop);
     pen.scale(pixel, pixel);
     const fontPixels = Math.min(Math.max(film.size[0] / pixel / 22, 10), 14);
-    Object.assign(pen, { font: `${fontPixels}px system-ui, sans-serif`, fillStyle: "#fff", textAlign: "center", textBaseline: "middle" });
+    Object.assign(pen, {
+      font: `${fontPixels}px system-ui, sans-serif`,
+      fillStyle: "#fff",
+      textAlign: "center",
+      textBaseline: "middle",
+    });
     for (const [words, x, y] of film.captions) pen.fillText(words, x / pixel, y / pixel);
   }
 

@@ -14,5 +14,7 @@ export function showLegend(about) {
   byId("summary").textContent = about.summary;
   byId("drawing").textContent = about.drawing;
   byId("search-note").textContent = about.judge?.explanation ?? "";
-  byId("option-notes").append(...about.optionNotes.map(([name, note]) => element("span", {}, ` The option “${name}” means: ${note}.`)));
+  byId("option-notes").append(
+    ...about.optionNotes.map(([name, note]) => element("span", {}, ` The option “${name}” means: ${note}.`)),
+  );
 }

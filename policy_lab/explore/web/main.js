@@ -13,7 +13,12 @@ const about = JSON.parse(byId("data").textContent);
 const clock = new Clock(draw);
 const players = about.players.map((data) => new Player(data, about, clock, draw));
 const followed = () => players.find((player) => player.card.radio.checked);
-const controls = new Controls(about, clock, () => followed().replay, ({ target }) => openSeed(target.selectedIndex, 0));
+const controls = new Controls(
+  about,
+  clock,
+  () => followed().replay,
+  ({ target }) => openSeed(target.selectedIndex, 0),
+);
 let latestOpening = 0;
 let drawnWidths = "";
 
@@ -45,7 +50,10 @@ async function openSeed(index, time) {
 }
 
 function openAddress() {
-  const { seedIndex, playerIndex, time } = readAddress(about.seeds, players.map((player) => player.name));
+  const { seedIndex, playerIndex, time } = readAddress(
+    about.seeds,
+    players.map((player) => player.name),
+  );
   players[playerIndex].card.radio.checked = true;
   return openSeed(seedIndex, time);
 }

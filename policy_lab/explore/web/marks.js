@@ -15,7 +15,8 @@ const LEAST_LEADER_PIXELS = 12; // a label that had to move further is tied to i
 const STEPS = Array.from({ length: 41 }, (_, index) => (index - 20) * STEP_PIXELS);
 const MOVES = STEPS.flatMap((x) => STEPS.map((y) => [x, y])).sort((a, b) => Math.hypot(...a) - Math.hypot(...b));
 
-const overlap = (a, b) => Math.abs(a.x - b.x) < (a.width + b.width) / 2 && Math.abs(a.y - b.y) < (a.height + b.height) / 2;
+const overlap = (a, b) =>
+  Math.abs(a.x - b.x) < (a.width + b.width) / 2 && Math.abs(a.y - b.y) < (a.height + b.height) / 2;
 const within = (value, size, room) => Math.min(Math.max(value, size / 2), room - size / 2);
 
 /** The free place on the board that is nearest to `wanted`. A place is a centre and a size, in pixels. */
@@ -55,7 +56,9 @@ export class Marks {
     if (!decision) return;
     const least = this.film.marksEveryOption ? LEAST_LABELLED : LEAST_RIVAL;
     const likely = decision.ranked().filter((option) => option.probability >= least);
-    const labelled = [...new Set([decision.chosen, decision.favourite, ...likely])].filter(Boolean).slice(0, MOST_LABELS);
+    const labelled = [...new Set([decision.chosen, decision.favourite, ...likely])]
+      .filter(Boolean)
+      .slice(0, MOST_LABELS);
     for (const option of this.film.marksEveryOption ? decision.options : labelled) {
       const { x, y, angle, look } = this.marker(option);
       pen.globalAlpha = option === decision.chosen ? 1 : UNCHOSEN_OPACITY;
@@ -67,7 +70,9 @@ export class Marks {
 
   label(pen, options, decision) {
     const { scale } = this;
-    const labels = options.map((option) => element("span", { className: option === decision.chosen ? "chosen" : "" }, labelText(option, decision)));
+    const labels = options.map((option) =>
+      element("span", { className: option === decision.chosen ? "chosen" : "" }, labelText(option, decision)),
+    );
     this.layer.append(...labels);
     const sizes = labels.map((label) => ({ width: label.offsetWidth + 2, height: label.offsetHeight + 2 }));
     const boardSize = this.film.size.map((length) => length * scale);
@@ -78,7 +83,16 @@ export class Marks {
       taken.push(place);
       Object.assign(labels[index].style, { left: `${place.x}px`, top: `${place.y}px` });
       if (Math.hypot(place.x - labelX * scale, place.y - labelY * scale) < LEAST_LEADER_PIXELS) return;
-      paint(pen, [["#fff", [[labelX, labelY], [place.x / scale, place.y / scale]], 1 / scale]]);
+      paint(pen, [
+        [
+          "#fff",
+          [
+            [labelX, labelY],
+            [place.x / scale, place.y / scale],
+          ],
+          1 / scale,
+        ],
+      ]);
     });
   }
 }

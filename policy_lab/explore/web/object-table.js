@@ -8,16 +8,8 @@ export class ObjectTable extends FactTable {
     super("objects", new Map(about.factNotes), onEdit);
   }
 
-  get owners() {
-    return this.decision.objects;
-  }
-
-  get facts() {
-    return this.decision.objectFacts;
-  }
-
-  get inputs() {
-    return this.decision.policy.schema.object_inputs;
+  contents(decision) {
+    return { owners: decision.objects, facts: decision.objectFacts, inputs: decision.policy?.schema.object_inputs };
   }
 
   ranked() {
@@ -30,14 +22,29 @@ export class ObjectTable extends FactTable {
 
   head() {
     if (!this.shown.length) return [tableRow("There are no objects in this decision.", "", [], "section")];
-    return [tableRow("object", "", this.shown.map((object) => this.heading(object)), "names")];
+    return [
+      tableRow(
+        "object",
+        "",
+        this.shown.map((object) => this.heading(object)),
+        "names",
+      ),
+    ];
   }
 
   body() {
     const rows = this.factRows();
     if (!this.decision.policy || !this.shown.length) return rows;
-    const button = (object) => element("button", { ariaLabel: `Remove ${object.name}`, onclick: () => this.remove(object) }, "Remove");
-    return [...rows, tableRow("", "", this.shown.map((object) => element("td", {}, button(object))))];
+    const button = (object) =>
+      element("button", { ariaLabel: `Remove ${object.name}`, onclick: () => this.remove(object) }, "Remove");
+    return [
+      ...rows,
+      tableRow(
+        "",
+        "",
+        this.shown.map((object) => element("td", {}, button(object))),
+      ),
+    ];
   }
 
   remove(object) {

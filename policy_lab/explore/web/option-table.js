@@ -1,6 +1,6 @@
 // The table of a decision's options: the model's probabilities, the judge's values, and the facts.
 
-import { element } from "dom.js";
+import { element, holdHeight } from "dom.js";
 import { FactTable, tableRow } from "fact-table.js";
 import { formatNumber, formatPercent } from "format.js";
 
@@ -12,16 +12,8 @@ export class OptionTable extends FactTable {
     this.judge = about.judge;
   }
 
-  get owners() {
-    return this.decision.options;
-  }
-
-  get facts() {
-    return this.decision.optionFacts;
-  }
-
-  get inputs() {
-    return this.decision.policy.schema.inputs;
+  contents(decision) {
+    return { owners: decision.options, facts: decision.optionFacts, inputs: decision.policy?.schema.inputs };
   }
 
   ranked() {
@@ -33,7 +25,12 @@ export class OptionTable extends FactTable {
   }
 
   head() {
-    const names = tableRow("option", "", this.shown.map((option) => this.heading(option)), "names");
+    const names = tableRow(
+      "option",
+      "",
+      this.shown.map((option) => this.heading(option)),
+      "names",
+    );
     this.bars = this.shown.map(() => element("td", { className: "bar" }));
     return this.decision.policy ? [names, tableRow("probability", "by the model", this.bars)] : [names];
   }
@@ -70,12 +67,18 @@ export class OptionTable extends FactTable {
       this.render();
     };
     const button = element("button", { className: "list-all", onclick }, "Show all");
-    return tableRow("", `${this.listedFacts.length} of ${sharedFacts.length} shared facts are listed.`, [element("td", {}, button)], "shared");
+    return tableRow(
+      "",
+      `${this.listedFacts.length} of ${sharedFacts.length} shared facts are listed.`,
+      [element("td", {}, button)],
+      "shared",
+    );
   }
 
   render() {
     super.render();
     this.renderAnswer();
+    holdHeight(this.table.tHead);
   }
 
   /** After an edit of `owner`, whose column must stay, the model may choose an option that has none. */

@@ -46,7 +46,8 @@ export class PictureBoard {
     }
     this.canvas.getContext("2d").putImageData(this.image, 0, 0);
     this.layer.replaceChildren();
-    if (wanted > frame) this.layer.append(element("p", {}, `The page has room for only the first ${this.pictures.count} pictures.`));
+    if (wanted > frame)
+      this.layer.append(element("p", {}, `The page has room for only the first ${this.pictures.count} pictures.`));
   }
 
   counters() {

@@ -1,6 +1,6 @@
 // One player at a glance: who it is, its board, its timeline, and what has just happened.
 
-import { fromTemplate } from "dom.js";
+import { fromTemplate, holdHeight } from "dom.js";
 import { FilmBoard } from "film-board.js";
 import { PictureBoard } from "picture-board.js";
 import { Timeline } from "timeline.js";
@@ -17,7 +17,8 @@ export class PlayerCard {
     this.radio = this.part("[type=radio]");
     this.radio.hidden = about.players.length === 1;
     this.radio.onchange = on.follow;
-    this.part(".timeline").onclick = ({ offsetX, target }) => on.seek(Math.round((offsetX / target.clientWidth) * this.end));
+    this.part(".timeline").onclick = ({ offsetX, target }) =>
+      on.seek(Math.round((offsetX / target.clientWidth) * this.end));
   }
 
   part(selector) {
@@ -40,6 +41,7 @@ export class PlayerCard {
   }
 
   resize() {
+    this.part(".status").style.minHeight = "";
     this.board?.resize();
     this.timeline = new Timeline(this.part(".timeline"), this.replay, this.end);
   }
@@ -48,10 +50,13 @@ export class PlayerCard {
     this.board?.draw(time, moment, decision);
     this.timeline.draw(time);
     const counters = this.board?.counters(time, moment) ?? [];
-    this.part(".counters").textContent = counters.map(([name, value]) => `${name} ${value}`.replaceAll(" ", "\u00a0")).join(" · ");
+    this.part(".counters").textContent = counters
+      .map(([name, value]) => `${name} ${value}`.replaceAll(" ", "\u00a0"))
+      .join(" · ");
     this.root.classList.toggle("died", Boolean(moment.death));
     this.root.classList.toggle("ended", moment.ended);
     this.part(".status").textContent = this.status(moment, decision);
+    if (!moment.ended) holdHeight(this.part(".status"));
   }
 
   status({ death, ended }, decision) {

@@ -15,7 +15,9 @@ function roundTicks(low, high, wanted) {
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = [1, 2, 5, 10].map((factor) => factor * power).find((each) => each >= rough);
   const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) => Number(((first + index) * step).toPrecision(12)));
+  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) =>
+    Number(((first + index) * step).toPrecision(12)),
+  );
 }
 
 const shortened = (text, letters) => (text.length > letters ? `${text.slice(0, Math.max(letters - 1, 1))}…` : text);
@@ -29,7 +31,11 @@ function horizontalAxis(values, left, right) {
   }
   const slot = (right - left) / values.length;
   const x = (value) => left + (values.indexOf(value) + 0.5) * slot;
-  return { x, ticks: values.map((value) => [x(value), shortened(formatValue(value), Math.floor(slot / LETTER_PIXELS))]), joined: false };
+  return {
+    x,
+    ticks: values.map((value) => [x(value), shortened(formatValue(value), Math.floor(slot / LETTER_PIXELS))]),
+    joined: false,
+  };
 }
 
 /** `values` are those of the axis, in order. Each series has a `className`, and `points` as [value, probability]. */
@@ -37,11 +43,16 @@ export function probabilityChart(width, values, series, { xTitle, yTitle }) {
   const right = width - MARGIN.right;
   const bottom = HEIGHT - MARGIN.bottom;
   const { x, ticks, joined } = horizontalAxis(values, MARGIN.left, right);
-  const top = AXIS_TOPS.find((each) => !series.some(({ points }) => points.some(([, probability]) => probability > each))) ?? 1;
+  const top =
+    AXIS_TOPS.find((each) => !series.some(({ points }) => points.some(([, probability]) => probability > each))) ?? 1;
   const y = (probability) => bottom - (probability / top) * (bottom - MARGIN.top);
   const text = (words, attributes) => svgElement("text", { "text-anchor": "middle", ...attributes }, words);
 
-  const chart = svgElement("svg", { viewBox: `0 0 ${width} ${HEIGHT}`, role: "img", "aria-label": `${yTitle} against ${xTitle}` });
+  const chart = svgElement("svg", {
+    viewBox: `0 0 ${width} ${HEIGHT}`,
+    role: "img",
+    "aria-label": `${yTitle} against ${xTitle}`,
+  });
   for (const tick of TICK_SHARES.map((share) => share * top)) {
     chart.append(svgElement("path", { class: "grid", d: `M${MARGIN.left} ${y(tick)}H${right}` }));
     chart.append(text(formatPercent(tick), { x: MARGIN.left - 6, y: y(tick) + 4, "text-anchor": "end" }));
@@ -53,7 +64,12 @@ export function probabilityChart(width, values, series, { xTitle, yTitle }) {
   for (const { className, points } of series) {
     const group = svgElement("g", { class: className });
     const known = points.filter(([, probability]) => !Number.isNaN(probability));
-    if (joined) group.append(svgElement("polyline", { points: known.map(([value, probability]) => `${x(value)},${y(probability)}`).join(" ") }));
+    if (joined)
+      group.append(
+        svgElement("polyline", {
+          points: known.map(([value, probability]) => `${x(value)},${y(probability)}`).join(" "),
+        }),
+      );
     for (const [value, probability] of known) {
       const title = svgElement("title", {}, `${formatValue(value)}: ${formatPercent(probability, 1)}`);
       const dot = svgElement("circle", { cx: x(value), cy: y(probability), r: joined ? 2 : 4.5 }, title);

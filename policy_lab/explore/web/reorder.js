@@ -1,6 +1,9 @@
 // Moves a table's columns: by dragging a heading, or with the arrow keys while it has the focus.
 
-const DIRECTIONS = new Map([["ArrowLeft", -1], ["ArrowRight", 1]]);
+const DIRECTIONS = new Map([
+  ["ArrowLeft", -1],
+  ["ArrowRight", 1],
+]);
 
 /** `move(from, to)` gets places among the headings that are shown. */
 export function allowReordering(table, move) {

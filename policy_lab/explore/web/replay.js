@@ -9,7 +9,9 @@ export class Replay {
     this.deathTimes = this.deaths.map((death) => death.time);
     this.stops = [...new Set([...this.times, ...this.deathTimes, this.end])].sort((a, b) => a - b);
     const fast = (this.times.length / (this.end || 1)) * this.rate >= FAST_DECISIONS_PER_SECOND;
-    this.disagreementTimes = [...this.times].filter((_, index) => this.disagrees(index) && !(fast && this.disagrees(index - 1)));
+    this.disagreementTimes = [...this.times].filter(
+      (_, index) => this.disagrees(index) && !(fast && this.disagrees(index - 1)),
+    );
   }
 
   disagrees(decision) {

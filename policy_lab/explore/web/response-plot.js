@@ -37,9 +37,17 @@ export class ResponsePlot {
     this.root.hidden = !this.facts.length;
     if (!this.facts.length) return;
     const names = decision.options.map((option) => option.name);
-    fillMenu(this.optionMenu, names, names.includes(this.optionMenu.value) ? this.optionMenu.value : decision.played.name);
+    fillMenu(
+      this.optionMenu,
+      names,
+      names.includes(this.optionMenu.value) ? this.optionMenu.value : decision.played.name,
+    );
     const firstFact = this.facts.find((fact) => fact.type === "number") ?? this.facts[0];
-    fillMenu(this.factMenu, this.facts.map((fact) => fact.name), this.factMenu.value || firstFact.name);
+    fillMenu(
+      this.factMenu,
+      this.facts.map((fact) => fact.name),
+      this.factMenu.value || firstFact.name,
+    );
     this.render();
   }
 
@@ -70,7 +78,10 @@ export class ResponsePlot {
     if (curve.mean) series.push({ className: "mean", points: pointsOf(curve.values, curve.mean.probabilities) });
     if (!decision.unreadCells.size) {
       const points = pointsOf(values, response(decision, fact, optionName, values));
-      series.push({ className: "own", points }, { className: "present", points: points.filter(([value]) => value === present) });
+      series.push(
+        { className: "own", points },
+        { className: "present", points: points.filter(([value]) => value === present) },
+      );
     }
     const xTitle = fact.source === "option" ? `${fact.name} of ${optionName}` : fact.name;
     const chart = probabilityChart(this.width, values, series, { xTitle, yTitle: `probability of ${optionName}` });

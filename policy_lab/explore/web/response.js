@@ -27,7 +27,8 @@ export function valuesToTry(replay, fact, optionName) {
     return commonest.sort((a, b) => a - b).map((raw) => factValue(replay.facts[fact.column], raw));
   }
   const trimmed = Math.floor(seen.length * TRIMMED_SHARE);
-  const [low, high] = seen[trimmed] < seen.at(-1 - trimmed) ? [seen[trimmed], seen.at(-1 - trimmed)] : [seen[0], seen.at(-1)];
+  const [low, high] =
+    seen[trimmed] < seen.at(-1 - trimmed) ? [seen[trimmed], seen.at(-1 - trimmed)] : [seen[0], seen.at(-1)];
   const usualOptions = replay.options.length / replay.counts.length;
   const points = Math.min(Math.max(Math.floor(ROWS_A_CURVE / usualOptions), LEAST_POINTS), MOST_POINTS);
   return Array.from({ length: points }, (_, point) => low + ((high - low) * point) / (points - 1));
@@ -55,7 +56,8 @@ export function response(decision, fact, optionName, values) {
 /** Decisions that offer the option, spread evenly through the page. */
 function sampleOffering(replay, optionName) {
   const option = replay.optionNames.indexOf(optionName);
-  const offers = (index) => replay.options.subarray(replay.starts[index], replay.starts[index] + replay.counts[index]).includes(option);
+  const offers = (index) =>
+    replay.options.subarray(replay.starts[index], replay.starts[index] + replay.counts[index]).includes(option);
   const offering = [...replay.starts.keys()].filter(offers);
   const rows = offering.reduce((sum, index) => sum + replay.counts[index] + (replay.objects?.counts[index] ?? 0), 0);
   const size = Math.min(offering.length, MOST_AVERAGED, Math.floor((MOST_AVERAGED_ROWS * offering.length) / rows));

@@ -29,13 +29,23 @@ export class Timeline {
     });
     pen.fillStyle = this.style.getPropertyValue("--accent");
     pen.fillRect(0, height - 1, (replay.end / this.end) * width, 1);
-    for (const [left, [seen, differing]] of bins) pen.fillRect(left, height, binWidth * 0.7, (-0.6 * height * differing) / seen);
+    for (const [left, [seen, differing]] of bins)
+      pen.fillRect(left, height, binWidth * 0.7, (-0.6 * height * differing) / seen);
   }
 
   paintDeaths(replay) {
     const { width, height } = this.picture;
     const arm = height / 7;
-    const stroke = [[this.style.getPropertyValue("--danger"), [[-arm, -arm], [arm, arm]], arm / 2]];
+    const stroke = [
+      [
+        this.style.getPropertyValue("--danger"),
+        [
+          [-arm, -arm],
+          [arm, arm],
+        ],
+        arm / 2,
+      ],
+    ];
     for (const time of replay.deathTimes) {
       const x = Math.min(Math.max((time / this.end) * width, 1.5 * arm), width - 1.5 * arm);
       for (const angle of [0, 90]) paint(this.picture.getContext("2d"), stroke, x, 1.5 * arm, angle);

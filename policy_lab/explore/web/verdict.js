@@ -16,5 +16,7 @@ export function verdict(decision, judge) {
   if (!decision.edited) return recordedVerdict(decision, judge);
   const { chosen, played } = decision;
   const choice = `${chosen.name} (${formatPercent(chosen.probability, 1)})`;
-  return chosen === played ? `The model still chooses ${choice}.` : `The model now chooses ${choice}, not ${played.name}.`;
+  return chosen === played
+    ? `The model still chooses ${choice}.`
+    : `The model now chooses ${choice}, not ${played.name}.`;
 }
