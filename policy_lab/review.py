@@ -13,7 +13,7 @@ from policy_lab.data.tables.files.writing import TEXT_ENDINGS, write_rows
 from policy_lab.data.tables.layout import OBJECTS, OUTCOME, REVIEWED
 from policy_lab.data.tables.logs import read_line
 from policy_lab.outputs import PathLike, new_file, say
-from structured_policy import SHARED_PREFIX, fold, located, split_request
+from structured_policy import SHARED_PREFIX, as_object, fold, located, split_request
 
 BEFORE_A_FAILURE = 30  # decisions
 _MOST_CHARACTERS_A_CELL = 32_767  # a spreadsheet cuts off the rest
@@ -40,7 +40,8 @@ def _entry(value: Any) -> Entry:
         "decisions_to_failure": 0 if fields.get("failed") else None,
         "tick": fields.get("tick", fields.get("ticks")),
     }
-    state = {**parts.shared, "options": {name: facts or {} for name, facts in parts.options.values()}}
+    options = {name: as_object(facts or {}, f"state.options.{name}") for name, facts in parts.options.values()}
+    state = {**parts.shared, "options": options}
     return {REVIEWED: None, OUTCOME: outcome, "seed": fields.get("seed"), "state": state}
 
 

@@ -131,6 +131,12 @@ def test_options_that_lack_a_fact_or_are_never_chosen(tmp_path):
         answers(tmp_path / "b.csv", without("CAR_TT", rows=rows), model_of(found))
 
 
+def test_a_model_goes_on_ignoring_an_options_columns(tmp_path):
+    rows = [row for row in wide() if row["choice"] != "bike"]
+    found = read(tmp_path / "a.csv", rows, ignore="bike_cost,bike_minutes")
+    assert all("bike" not in answer["probabilities"] for answer in answers(tmp_path / "b.csv", rows, model_of(found)))
+
+
 def test_numbered_options_and_numbered_facts(tmp_path):
     rng = np.random.default_rng(0)
     rows = [{f"{fact}{number}": rng.random() for fact in "xy" for number in (1, 2)} for _ in range(30)]
@@ -349,6 +355,13 @@ def test_svmlight_reads_as_a_table_of_grades(tmp_path, cli):
     sparse = [row | {"f12": 0} for row in RANKED]
     lines = cli("predict", "--model", tmp_path / "model", "--data", save(tmp_path / "new", svmlight(sparse))).lines()
     assert lines == answers(tmp_path / "b.csv", sparse, model_of(found))
+
+
+def test_a_ranking_need_not_name_its_options(tmp_path):
+    text = as_text(without("option", rows=RANKED)).replace("decision", "qid")
+    found = read(tmp_path / "a.csv", text)
+    assert found.decisions.rows.tolist() == read(tmp_path / "b.csv", RANKED).decisions.rows.tolist()
+    assert answers(tmp_path / "a.csv", text, model_of(found))[0]["probabilities"].keys() == {"2", "3"}
 
 
 @pytest.mark.parametrize(

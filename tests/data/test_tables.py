@@ -357,8 +357,10 @@ def test_ids_that_start_again_for_each_person(tmp_path):
     found = read(tmp_path / "a.csv", rows)
     assert as_seen_by_training(found) == as_seen_by_training(read(tmp_path / "a.csv", group="person_id"))
     assert len(answers(tmp_path / "b.csv", rows, model_of(found))) == len(found.decisions) == 60
-    with pytest.raises(PolicyError, match="start again for each 'person_id'; add that column"):
-        answers(tmp_path / "b.csv", without("person_id", rows=rows), model_of(found))
+    for order in (rows, sorted(rows, key=lambda row: row["decision"])):
+        with pytest.raises(PolicyError, match="started again for each 'person_id'"):
+            answers(tmp_path / "b.csv", without("person_id", rows=order), model_of(found))
+    assert len(answers(tmp_path / "b.csv", without("person_id"), model_of(found))) == 60
 
 
 @pytest.mark.parametrize(

@@ -73,17 +73,34 @@ def run_starts(codes: Integers) -> Integers:
     return np.flatnonzero(np.diff(codes, prepend=codes[0] - 1))
 
 
-def refuse_reused_ids(cells: Cells, ids: Integers) -> None:
-    """Where decisions stand in blocks of rows, an id that comes back may be another decision."""
+def _first_return(ids: Integers) -> int | None:
+    """The first row on which an id comes back after another."""
     starts = run_starts(ids)
-    single_rows = np.diff(starts, append=len(ids)) == 1
-    if len(starts) == ids.max() + 1 or single_rows.mean() >= 0.5:  # or the rows are in another order altogether
-        return
     is_first = np.zeros(len(starts), bool)
     is_first[np.unique(ids[starts], return_index=True)[1]] = True
-    row = int(starts[first(~is_first)])
-    cells.fail(
-        row,
-        f"the id {shown(cells.cells[row].as_py())} was used further up; if this is the same decision, sort the rows "
-        "by id, and if not, give it a new id or name with --group the column within which ids start again",
-    )
+    return None if is_first.all() else int(starts[first(~is_first)])
+
+
+def refuse_reused_ids(cells: Cells, ids: Integers) -> None:
+    """Where decisions stand in blocks of rows, an id that comes back may be another decision."""
+    row = _first_return(ids)
+    single_rows = np.diff(run_starts(ids), append=len(ids)) == 1
+    if row is not None and single_rows.mean() < 0.5:  # or else the rows are in another order altogether
+        cells.fail(
+            row,
+            f"the id {shown(cells.cells[row].as_py())} was used further up; if this is the same decision, sort the "
+            "rows by id, and if not, give it a new id or name with --group the column within which ids start again",
+        )
+
+
+def refuse_ids_without_group(cells: Cells, ids: Integers, group: str, most_options: int) -> None:
+    """For a file that lacks the group within which the model's ids started again: each must be one decision's."""
+    row = _first_return(ids)
+    problem = "was used further up"
+    too_large = (np.bincount(ids) > most_options)[ids]
+    if row is None and too_large.any():
+        row = first(too_large)
+        problem = "has more options than any decision in training"
+    if row is not None:
+        fix = f"ids started again for each {group!r} in training, so add that column, filled in"
+        cells.fail(row, f"the id {shown(cells.cells[row].as_py())} {problem}; {fix}")

@@ -11,7 +11,15 @@ from policy_lab.data.tables.cells import first
 from policy_lab.data.tables.fields import read_object_column
 from policy_lab.data.tables.files.sheet import Sheet
 from policy_lab.data.tables.groups import announce_group, detect_group, names_a_person, set_group
-from policy_lab.data.tables.ids import id_codes, own_ids, paired, refuse_reused_ids, refuse_stray_ids, required_ids
+from policy_lab.data.tables.ids import (
+    id_codes,
+    own_ids,
+    paired,
+    refuse_ids_without_group,
+    refuse_reused_ids,
+    refuse_stray_ids,
+    required_ids,
+)
 from policy_lab.data.tables.layout import OBJECTS, OUTCOME, REVIEWED, Layout
 from policy_lab.data.tables.records import Records
 from policy_lab.data.tables.shapes import ADDED, LongTable
@@ -52,11 +60,8 @@ def _read_ids_and_labels(table: LongTable, layout: Layout) -> tuple[_Ids, Floats
     group = sheet.find(*layout.names_for("group")) if layout.schema else sheet.column_for(layout, "group")
     if group and (layout.group or (id_codes(sheet.cells(group)) >= 0).all()):
         ids = _with_group(sheet, ids.decisions, group)
-    elif layout.remembered.get("ids_start_again") and not table.wide:
-        name = layout.names_for("group")[0]
-        raise DataError(
-            f"{sheet.name}: the model's decision ids start again for each {name!r}; add that column, filled in"
-        )
+    elif "most_options" in layout.remembered and not table.wide:
+        refuse_ids_without_group(cells, ids.decisions, layout.names_for("group")[0], layout.remembered["most_options"])
     values = _read_labels(table, ids.decisions)
     if table.label and table.label.kind == "chosen" and values is not None:
         if _one_mark_each(ids.decisions, values):
@@ -98,6 +103,24 @@ def _labelled_decisions(table: LongTable, ids: Integers, values: Floats, availab
     if table.label.kind in labels.GRADED:
         return np.bincount(ids, (values != 0) & available) > 0
     return np.ones(ids.max() + 1, bool)
+
+
+def _rows_to_keep(
+    table: LongTable, layout: Layout, wanted: Wanted, ids: Integers, values: Floats | None
+) -> tuple[np.ndarray, list[str]]:
+    """The available options of the wanted decisions, and what to say of the others."""
+    kept = _available_rows(table, ids, values)
+    notes = []
+    if table.available and not kept.all() and not layout.schema:
+        reason = "a column says so, or all their facts are empty" if table.wide else f"{table.available!r} says so"
+        notes.append(f"{(~kept).sum():,} of {len(kept):,} options are unavailable: {reason}.")
+    if table.label and values is not None:
+        labelled = _labelled_decisions(table, ids, values, kept)
+        if wanted == "labelled" and table.label.kind in (REVIEWED, *labels.GRADED):
+            how = f"put an x in {table.label.header!r} on each right option"
+            notes += labels.skipped_note(table.sheet.name, table.label.kind, labelled.sum(), (~labelled).sum(), how)
+        kept &= (labelled if wanted == "labelled" else ~labelled)[ids]
+    return kept, notes
 
 
 def _roles(table: LongTable, layout: Layout, parts: dict[str | None, str]) -> dict[str, str]:
@@ -165,8 +188,13 @@ def _remember_layout(records: Records, table: LongTable, layout: Layout, ids: _I
         if not layout.schema:
             records.notes.append(table.wide.describe())
     else:
-        parts = {"decision": table.decision, "option": table.option, "available": table.available}
-        parts["ids_start_again"] = ids.start_again
+        parts = {
+            "decision": table.decision,
+            "option": None if table.option in ADDED else table.option,
+            "available": table.available,
+        }
+        if ids.start_again:  # a later file without the group shows merged decisions by their size
+            parts["most_options"] = int(np.bincount(ids.decisions).max())
     if table.label and table.label.kind != REVIEWED:
         parts[table.label.kind] = table.label.header
     parts["decimal"] = table.sheet.decimal
@@ -178,17 +206,7 @@ def table_records(table: LongTable, layout: Layout, wanted: Wanted) -> tuple[Rec
     if wanted != "all" and table.label is None:
         raise labels.no_label(table.sheet)
     ids, values = _read_ids_and_labels(table, layout)
-    kept = _available_rows(table, ids.decisions, values)
-    notes = []
-    if table.available and not kept.all() and not layout.schema:
-        reason = "a column says so, or all their facts are empty" if table.wide else f"{table.available!r} says so"
-        notes.append(f"{(~kept).sum():,} of {len(kept):,} options are unavailable: {reason}.")
-    if table.label and values is not None:
-        labelled = _labelled_decisions(table, ids.decisions, values, kept)
-        if wanted == "labelled" and table.label.kind in (REVIEWED, *labels.GRADED):
-            how = f"put an x in {table.label.header!r} on each right option"
-            notes += labels.skipped_note(table.sheet.name, table.label.kind, labelled.sum(), (~labelled).sum(), how)
-        kept &= (labelled if wanted == "labelled" else ~labelled)[ids.decisions]
+    kept, notes = _rows_to_keep(table, layout, wanted, ids.decisions, values)
     if not kept.any():
         return None
     table = table._replace(sheet=table.sheet.only(kept))

@@ -12,7 +12,7 @@ from policy_lab.data.tables.cells import first, simplified
 from policy_lab.data.tables.files.sheet import Sheet
 from policy_lab.data.tables.headers import Grid
 from policy_lab.data.tables.ids import id_codes, is_id_name, paired
-from policy_lab.data.tables.labels import CHOICE_NAMES, Label, find_label, is_label_name
+from policy_lab.data.tables.labels import CHOICE_NAMES, GRADED, Label, find_label, is_label_name
 from policy_lab.data.tables.layout import AVAILABLE_NAMES, Layout
 from policy_lab.data.tables.names import look_up
 from policy_lab.data.tables.wide import Wide, infer_wide
@@ -177,24 +177,51 @@ def _reshaped(sheet: Sheet, layout: Layout, wide: Wide, choice: str | None, labe
     return LongTable(long, DECISION, OPTION, AVAILABLE, label, wide)
 
 
-def as_long(sheet: Sheet, layout: Layout, *, labelled: bool) -> LongTable:
-    """A table is long if it has a column of options. If not, each of its rows is a decision."""
-    choice = _choice_column(sheet, layout)
-    option = None if layout.plain or layout.options else sheet.column_for(layout, "option", "option")
+def _find_wide(sheet: Sheet, layout: Layout, choice: str | None) -> Wide:
+    """The layout of a table with no column of options, unless it seems to be a long one that lacks that column."""
+    if layout.plain or layout.options:
+        return infer_wide(sheet, layout, choice)
     decision = sheet.column_for(layout, "decision", "decision")
-    if option:
-        decision = decision or sheet.require("decision", "--decision")
-        label = find_label(sheet, layout) if labelled else None
-        return LongTable(sheet, decision, option, _availability(sheet, layout), label)
-    is_open = not (layout.plain or layout.options or layout.schema)  # nothing but the table says what shape it has
-    repeats = bool(decision) and decision != choice and _id_column(sheet, layout, choice) is None
-    if is_open and repeats and (choice is None or sheet.cells(choice).is_boolean()):
-        sheet.require("option", "--option")
-    if is_open and choice and sheet.cells(choice).is_boolean():
-        _refuse_long_table(sheet, choice)
+    ids_repeat = decision not in (None, choice) and _id_column(sheet, layout, choice) is None
+    has_names = choice is not None and not sheet.cells(choice).is_boolean()
+    if not layout.schema and not has_names:
+        if ids_repeat:
+            sheet.require("option", "--option")
+        if choice:
+            _refuse_long_table(sheet, choice)
     wide = infer_wide(sheet, layout, choice)
-    if repeats and not (wide.grid or layout.plain or layout.options or "wide" in layout.remembered):
-        sheet.require("option", "--option")
-    if is_open and choice and not wide.grid:
-        _refuse_long_table(sheet, choice)
-    return _reshaped(sheet, layout, wide, choice, labelled)
+    if not wide.grid and "wide" not in layout.remembered:
+        if ids_repeat:
+            sheet.require("option", "--option")
+        if choice and has_names:
+            _refuse_long_table(sheet, choice)
+    return wide
+
+
+def _has_unnamed_options(sheet: Sheet, layout: Layout, decision: str) -> bool:
+    """Rankings often name only the query. The ids repeat, and the label has a value for each row."""
+    if layout.schema:
+        return all(fact.source != "name" for fact in layout.schema.facts)
+    if len(np.unique(id_codes(sheet.cells(decision)))) == len(sheet):
+        return False
+    named = layout.named_label()
+    label = find_label(sheet, layout) if not named or sheet.find(named[1]) else None
+    if label and label.kind == "chosen":
+        return bool(layout.decision) and sheet.cells(label.header).is_boolean()
+    return label is not None and (bool(layout.decision) or label.kind in GRADED)
+
+
+def as_long(sheet: Sheet, layout: Layout, *, labelled: bool) -> LongTable:
+    """A table is long if it has a column of options. If not, each of its rows is usually a decision."""
+    may_be_long = not (layout.plain or layout.options)
+    option = sheet.column_for(layout, "option", "option") if may_be_long else None
+    decision = sheet.column_for(layout, "decision", "decision", "qid")
+    if may_be_long and decision and not option and _has_unnamed_options(sheet, layout, decision):
+        option = OPTION
+        sheet = replace(sheet, columns=sheet.columns | {OPTION: pa.chunked_array([sheet.numbers])})
+    if option is None:
+        choice = _choice_column(sheet, layout)
+        return _reshaped(sheet, layout, _find_wide(sheet, layout, choice), choice, labelled)
+    decision = decision or sheet.require("decision", "--decision")
+    label = find_label(sheet, layout) if labelled else None
+    return LongTable(sheet, decision, option, _availability(sheet, layout), label)

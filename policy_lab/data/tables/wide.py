@@ -156,8 +156,9 @@ def _from_model(sheet: Sheet, layout: Layout, names: list[str]) -> Wide:
         return Wide(options, {}, codes)
     columns = _columns(names, options, codes, layout)
     if not options or (not columns and any(fact.source == "option" for fact in layout.schema.facts)):
-        sheet.require(layout.names_for("option", "option")[0], "--option")
-        sheet.require(layout.names_for("decision", "decision")[0], "--decision")
+        problem = "there is no column of options, and no header names an option of the model and one of its facts"
+        hint = suggest(layout.remembered.get("option", "option"), sheet.columns)
+        raise DataError(f"{sheet.name}: {problem}; name that column with --option ({hint})")
     present = {split.option for split in columns}
     # An option that had columns in training, and has none here, is not on offer.
     offered = [option for option in options if not columns or option in present or trained.get(option) == []]
@@ -172,8 +173,9 @@ def _from_model(sheet: Sheet, layout: Layout, names: list[str]) -> Wide:
 
 def infer_wide(sheet: Sheet, layout: Layout, label: str | None) -> Wide:
     """`label` is the column that says which option was chosen, if there is one."""
-    shared = [fold(fact.name).removeprefix(SHARED_PREFIX) for fact in layout.schema.facts] if layout.schema else []
-    others = {*shared, *layout.keep, *layout.ignore, *map(fold, layout.names_for("group") + layout.names_for("weight"))}
+    known = [fold(fact.name).removeprefix(SHARED_PREFIX) for fact in layout.schema.facts] if layout.schema else []
+    known += map(fold, layout.schema.ignored if layout.schema else ())
+    others = {*known, *layout.keep, *layout.ignore, *map(fold, layout.names_for("group") + layout.names_for("weight"))}
     names = [] if layout.plain else [name for name in sheet.columns if name != label and fold(name) not in others]
     if layout.options:
         options = list(dict.fromkeys(layout.options.values()))
@@ -191,6 +193,8 @@ def infer_wide(sheet: Sheet, layout: Layout, label: str | None) -> Wide:
         wide = _from_model(sheet, layout, names)
     else:
         wide = _from_label(sheet, layout, names, label) if label else _from_label_columns(sheet, layout, names)
+    if not wide.options:
+        raise DataError(f"{sheet.name}: the model knows no options by name; list them with --options")
     if not wide.grid and len(wide.options) > MOST_INPUTS_A_CATEGORY:
         limit = f"past the limit of {MOST_INPUTS_A_CATEGORY} for plain rows"
         raise DataError(f"{sheet.name}: the label's {len(wide.options):,} values are {limit}; merge the rare ones")

@@ -1,23 +1,19 @@
-"""Tells the kinds of file apart, and opens compressed ones. It needs nothing but the standard library."""
+"""Tells the kinds of file apart, and opens them. `predict` imports it before every request, so it imports little."""
 
-import bz2
-import gzip
 import io
 import json
-import lzma
 import os
 import re
-import zipfile
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from enum import Enum
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from structured_policy import PolicyError
 
 HEAD_BYTES = 1 << 20
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
 
 
 class Kind(Enum):
@@ -39,33 +35,13 @@ _is_json = re.compile(r'\s*(\{|\[\s*[\]{"\d])').match
 _is_svmlight = re.compile(r"(?i)(\s*#[^\r\n]*[\r\n])*\s*[+-]?[\d.]+[ \t]+(qid|\d+):\S").match
 
 
-def _only_file(path: Path) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
-        names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX/")]
-        if len(names) != 1:
-            raise PolicyError(f"{path}: it holds {len(names)} files; unpack it, and name one")
-        try:
-            return archive.open(names[0])
-        except (RuntimeError, NotImplementedError) as error:  # a password, or a rare method of compression
-            raise zipfile.BadZipFile(error) from None
-
-
-_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _only_file}
-
-
-@contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+def open_bytes(path: Path) -> AbstractContextManager[IO[bytes]]:
     """The file's content, unpacked if its name says that it is compressed."""
-    opener = _OPENERS.get(path.suffix.lower())
-    if opener is None:
-        with path.open("rb") as file:
-            yield file
-        return
-    try:
-        with opener(path) as file:
-            yield file
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-        raise PolicyError(f"{path}: cannot be unpacked ({error}); fetch or compress it again") from None
+    if path.suffix.lower() not in _COMPRESSED:
+        return path.open("rb")
+    from policy_lab.data.tables.files.compressed import unpacked
+
+    return unpacked(path)
 
 
 def read_head(path: Path) -> tuple[str, str]:
@@ -78,17 +54,17 @@ def read_head(path: Path) -> tuple[str, str]:
 
 @contextmanager
 def open_text(path: Path) -> Iterator[IO[str]]:
-    _, encoding = read_head(path)
     try:
         with open_bytes(path) as file:
-            yield io.TextIOWrapper(file, encoding)
+            start = file.peek(4)[:4]  # type: ignore[attr-defined]
+            yield io.TextIOWrapper(file, json.detect_encoding(start))
     except UnicodeError:
         raise PolicyError(f"{path}: it is not UTF-8 text; save it as UTF-8") from None
 
 
 def ending(path: Path) -> str:
     """The ending of the name, before any that says how it is compressed."""
-    return (Path(path.stem) if path.suffix.lower() in _OPENERS else path).suffix.lower()
+    return (Path(path.stem) if path.suffix.lower() in _COMPRESSED else path).suffix.lower()
 
 
 def kind_of(path: Path) -> Kind:

@@ -39,7 +39,7 @@ def _delimiter_for(path: Path, wanted: str) -> str:
 
 def write_rows(path: Path, rows: Iterable[Sequence[Any]], delimiter: str = ",", decimal: str = ".") -> None:
     """The header is the first of `rows`."""
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file, delimiter=_delimiter_for(path, delimiter))
         writer.writerows([_cell_text(cell, decimal) for cell in row] for row in rows)
 
