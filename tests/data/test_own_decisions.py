@@ -77,6 +77,11 @@ def test_a_misspelt_optional_column_is_not_read_as_absent(model, tmp_path, cli):
     assert "did you mean 'minuets'" in cli("predict", "--model", model, "--data", table).refusal()
 
 
+def test_a_long_table_without_its_options_is_not_read_as_wide(model, tmp_path, cli):
+    (table := tmp_path / "new.csv").write_text(as_text(TEST_ROWS[:20]).replace("option", "optoin"))
+    assert "did you mean 'optoin'" in cli("predict", "--model", model, "--data", table).refusal()
+
+
 def test_a_model_of_other_options_cannot_play(model, cli):
     assert "other values of 'option'" in cli("evaluate", "--game", "pacman", "--player", model).refusal()
 

@@ -201,7 +201,8 @@ def _find_wide(sheet: Sheet, layout: Layout, choice: str | None) -> Wide:
 def _has_unnamed_options(sheet: Sheet, layout: Layout, decision: str) -> bool:
     """Rankings often name only the query. The ids repeat, and the label has a value for each row."""
     if layout.schema:
-        return all(fact.source != "name" for fact in layout.schema.facts)
+        has_names = any(fact.source == "name" for fact in layout.schema.facts)
+        return not has_names and layout.remembered.keys().isdisjoint(("option", "wide"))
     if len(np.unique(id_codes(sheet.cells(decision)))) == len(sheet):
         return False
     named = layout.named_label()

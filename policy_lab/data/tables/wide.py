@@ -15,7 +15,7 @@ from policy_lab.data.tables.files.sheet import Sheet
 from policy_lab.data.tables.headers import Grid, Split
 from policy_lab.data.tables.labels import LABEL_NAMES, is_label_name, no_label
 from policy_lab.data.tables.layout import Layout
-from structured_policy import MAX_OPTIONS, SHARED_PREFIX, fold, shown
+from structured_policy import MAX_OPTIONS, SHARED_PREFIX, fold, shown, suggest
 
 
 class Wide(NamedTuple):
