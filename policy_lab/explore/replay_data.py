@@ -74,7 +74,7 @@ def _ending(replay: Replay) -> str:
     totals = list(replay.totals.items())[:_TOTALS_SHOWN]
     score = ", ".join(f"{name.replace('_', ' ')} {figure(value)}" for name, value in totals)
     if replay.cut:
-        return f"The replay is cut here, after {len(replay.choices):,} decisions. The game went on to: {score}."
+        return f"The replay is cut here, after {len(replay.choices):,} decisions. Final score: {score}."
     return f"The game is over: {score}."
 
 
