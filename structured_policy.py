@@ -10,6 +10,7 @@ Licensed under the Apache License, Version 2.0.
 
 from __future__ import annotations
 
+import codecs
 import gc
 import io
 import json
@@ -955,7 +956,7 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys)
 _TOO_DEEP = f"the request is nested past the limit of {_MAX_DEPTH} levels"
 _ALL_BUT_PUNCTUATION = bytes(set(range(256)) - set(b'"{}[]:\n'))
 _NESTING_STEPS = bytes.maketrans(b"{[}]:\n", b"\x01\x01\xff\xff\x00\x00")
-_BLOCK_CHARACTERS = 1 << 17
+_BLOCK_BYTES = 1 << 17
 
 
 def _outline(text: str) -> bytes:
@@ -1029,13 +1030,14 @@ class _Lines(NamedTuple):
 
 def _parse_block(file: str, block: str, first_number: int) -> Iterator[_Lines]:
     """A bad line raises after the lines before it."""
-    if values := _parse_plain_lines(block):
+    values = _parse_plain_lines(block) if "\n" in block else None
+    if values:
         yield _Lines(file, range(first_number, first_number + len(values)), values)
         return
     numbers: list[int] = []
     values = []
     for number, line in enumerate(block.split("\n"), first_number):
-        if not line or line.isspace():
+        if not line.strip() and len(line) <= MAX_REQUEST_BYTES:
             continue
         try:
             values.append(parse_json(line))
@@ -1046,30 +1048,57 @@ def _parse_block(file: str, block: str, first_number: int) -> Iterator[_Lines]:
     yield _Lines(file, numbers, values)
 
 
+def _blocks_of_lines(binary: io.BufferedReader, encoding: str) -> Iterator[str]:
+    """The whole lines that have arrived. Whoever writes to a pipe may be waiting for an answer before sending more."""
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+    unfinished = ""
+    while content := binary.read1(_BLOCK_BYTES):
+        block, line_break, unfinished = (unfinished + decoder.decode(content)).rpartition("\n")
+        if line_break:
+            yield block
+        if len(unfinished) > MAX_REQUEST_BYTES:
+            yield unfinished  # to be refused
+            unfinished = ""
+    yield unfinished + decoder.decode(b"", final=True)
+
+
+def _begins_indented_value(file: str, block: str) -> bool:
+    """Whether the first line is no JSON by itself, in a file that need not be JSON Lines."""
+    first_line = block.lstrip().partition("\n")[0]
+    try:
+        parse_json(first_line)
+    except _NotJsonError:
+        return first_line.strip() == "[" or not file.lower().endswith((".jsonl", ".ndjson"))
+    except RequestError:
+        pass
+    return False
+
+
+def _parse_blocks(file: str, blocks: Iterator[str]) -> Iterator[_Lines]:
+    number = 1
+    is_blank_so_far = True
+    for block in blocks:
+        if is_blank_so_far and block.strip():
+            is_blank_so_far = False
+            if _begins_indented_value(file, block):
+                text = "\n" * (number - 1) + block
+                while len(text) <= MAX_REQUEST_BYTES and (more := next(blocks, None)) is not None:
+                    text += "\n" + more
+                with located(file):
+                    value = parse_json(text)
+                yield _Lines(file, None, [value])
+                return
+        yield from _parse_block(file, block, number)
+        number += block.count("\n") + 1
+
+
 def _read_json_blocks(path: str | os.PathLike[str]) -> Iterator[_Lines]:
     is_stdin = path == "-"
     name = "standard input" if is_stdin else os.fspath(path)
     with open(sys.stdin.fileno() if is_stdin else path, "rb", closefd=not is_stdin) as binary:
         encoding = json.detect_encoding(binary.peek(4)[:4])
-        text = io.TextIOWrapper(binary, encoding)
-        # Whoever writes to a pipe may be waiting for each answer before sending more.
-        block_size = _BLOCK_CHARACTERS if binary.seekable() else 0
-        is_named_lines = name.lower().endswith((".jsonl", ".ndjson"))
-        is_first = True
-        number = 1
         try:
-            while block := text.read(0 if is_first else block_size) + text.readline(MAX_REQUEST_BYTES + 2):
-                try:
-                    yield from _parse_block(name, block.removesuffix("\n"), number)
-                except _NotJsonError:
-                    if not is_first or (is_named_lines and block.strip() != "["):
-                        raise
-                    # A first line that is no JSON by itself may begin one indented value.
-                    with located(name):
-                        value = parse_json("\n" * (number - 1) + block + text.read(MAX_REQUEST_BYTES + 1))
-                    yield _Lines(name, None, [value])
-                is_first = is_first and block.isspace()
-                number += block.count("\n")
+            yield from _parse_blocks(name, _blocks_of_lines(binary, encoding))
         except UnicodeError:
             raise RequestError(f"{name}: not valid {encoding} text; save it as UTF-8") from None
 
@@ -1084,6 +1113,7 @@ def read_json_lines(path: str | os.PathLike[str]) -> Iterator[tuple[str, Any]]:
 # The network
 
 _ROWS_AT_ONCE = 1024  # so many rows' activations stay in the processor's cache
+_FEW_REQUESTS = 4  # up to here, a batch costs more than it saves
 _OVERFLOW = "the model's scores overflow; its weights are damaged"
 _ZERO = np.zeros((), np.float32)  # NumPy converts a plain 0 anew on each call
 
@@ -1159,10 +1189,10 @@ def _tied(inputs: Singles, scores: Singles) -> list[float]:
 
 def _by_count(counts: Counts) -> Iterator[tuple[Counts, Counts]]:
     """Decisions with equally many rows, a few at a time: their numbers (decisions,) and rows (decisions, count)."""
-    starts = np.cumsum(counts) - counts
+    starts = counts.cumsum() - counts
     for count in set(counts.tolist()) - {0}:
-        alike = np.flatnonzero(counts == count)
-        step = max(_ROWS_AT_ONCE // count, 1)
+        alike = (counts == count).nonzero()[0]
+        step = max(2 * _ROWS_AT_ONCE // count, 1)
         for first in range(0, len(alike), step):
             decisions = alike[first : first + step]
             yield decisions, starts[decisions, None] + np.arange(count)
@@ -1263,7 +1293,7 @@ def _decision(names: list[str], scores: list[float], temperature: float, rng: An
 
 def _best_options(scores: Singles, counts: Counts) -> tuple[list[int], list[float]]:
     """`_decision` without sampling for a whole batch, to the same bits: each best row, and each row's probability."""
-    starts = np.cumsum(counts) - counts
+    starts = counts.cumsum() - counts
     owners = np.arange(len(counts)).repeat(counts)
     best = np.maximum.reduceat(scores, starts)
     if not np.isfinite(best).all():
@@ -1343,12 +1373,14 @@ class Policy:
             raise RequestError("decide_many takes a list of requests; for one request, call decide")
         rng = _sampler(temperature, rng)
         decisions: list[Decision] = []
-        is_list = isinstance(requests, (list, tuple))
-        for batch in _read_list(self.schema, list(requests)) if is_list else _read_stream(self.schema, requests):
-            decisions += self._answer_batch(batch, temperature or 1.0, rng)
+        read = _read_list if isinstance(requests, (list, tuple)) else _read_stream
+        for checked in read(self.schema, requests):  # type: ignore[arg-type]
+            decisions += self._answer_all(checked, temperature or 1.0, rng)
         return decisions
 
-    def _answer_batch(self, batch: Batch, temperature: float, rng: Any) -> list[Decision]:
+    def _answer_all(self, batch: Batch | Question, temperature: float, rng: Any) -> list[Decision]:
+        if isinstance(batch, Question):
+            return [_decision(batch.names, self.score_question(batch), temperature, rng)]
         names = batch.names
         scores = self.score_batch(batch)
         if rng is not None:
@@ -1401,19 +1433,24 @@ class Policy:
     def score_padded(self, facts: Floats, legal: Mask, objects: Floats, present: Mask) -> Singles:
         """`probabilities`, after its checks."""
         probabilities = np.zeros(legal.shape, np.float32)
-        asked = np.flatnonzero(legal.any(1))
         step = max(2 * _ROWS_AT_ONCE // legal.shape[1], 1)
-        for first in range(0, len(asked), step):
-            part = _as_index(asked[first : first + step].tolist())
-            counts = np.count_nonzero(legal[part], axis=1)
-            rows = facts[part][legal[part]].astype(float, copy=False)
-            object_rows = objects[part][present[part]].astype(float, copy=False)
-            scores = self._score_batch(Batch([], rows, counts, object_rows, present[part].sum(1)), _flat_product)
-            starts = np.cumsum(counts) - counts
+        for first in range(0, len(legal), step):
+            part = slice(first, first + step)
+            mask = legal[part]
+            counts = mask.sum(1)
+            is_asked = counts > 0
+            counts = counts[is_asked]
+            object_rows = np.empty((0, 0))
+            object_counts = counts[:0]
+            if objects.size:
+                seen = present[part] & is_asked[:, None]
+                object_rows = objects[part][seen].astype(float, copy=False)
+                object_counts = seen.sum(1)[is_asked]
+            batch = Batch([], facts[part][mask].astype(float, copy=False), counts, object_rows, object_counts)
+            scores = self._score_batch(batch, _flat_product)
+            starts = counts.cumsum() - counts
             weights = np.exp(scores - np.maximum.reduceat(scores, starts).repeat(counts))
-            padded = probabilities[part]
-            padded[legal[part]] = weights / np.add.reduceat(weights, starts).repeat(counts)
-            probabilities[part] = padded
+            probabilities[part][mask] = weights / np.add.reduceat(weights, starts).repeat(counts)
         return probabilities
 
     def _score_batch(self, batch: Batch, product: Any) -> Singles:
@@ -1555,32 +1592,35 @@ def as_policy(model: str | os.PathLike[str] | Policy, revision: str | None = Non
     return model if isinstance(model, Policy) else Policy.from_pretrained(model, revision=revision)
 
 
-def _read_some(schema: Schema, requests: Sequence[Any], place: Callable[[int], str]) -> Iterator[Batch]:
-    """One batch. A bad request raises, at `place(its index)`, after the batch of those before it."""
-    try:
-        batch = schema.read_many(requests)
-    except RequestError:
-        for index, request in enumerate(requests):
-            try:
-                schema.read(request)
-            except RequestError as error:
-                if index:
-                    yield schema.read_many(requests[:index])
-                raise type(error)(f"{place(index)}: {error}") from None
-        raise
-    if requests:
+def _read_some(schema: Schema, requests: Sequence[Any], place: Callable[[int], str]) -> Iterator[Batch | Question]:
+    """One batch, or each of a few questions. A bad request raises, at `place(its index)`, after those before it."""
+    batch = None
+    if len(requests) > _FEW_REQUESTS:
+        with suppress(RequestError):
+            batch = schema.read_many(requests)
+    if batch is not None:
         yield batch
+        return
+    for index, request in enumerate(requests):
+        try:
+            question = schema.read(request)
+        except RequestError as error:
+            raise type(error)(f"{place(index)}: {error}") from None
+        yield question
 
 
-def _read_list(schema: Schema, requests: Sequence[Any]) -> Iterator[Batch]:
+def _read_list(schema: Schema, requests: Sequence[Any]) -> Iterator[Batch | Question]:
+    """In batches of about two thousand rows, going by the size of the requests so far."""
     first = 0
-    size = 16
+    size = 64
     while first < len(requests):
         some = requests[first : first + size]
-        [batch] = _read_some(schema, some, partial(_place_in_list, "requests", first))
-        yield batch
+        rows = 0
+        for checked in _read_some(schema, some, partial(_place_in_list, "requests", first)):
+            rows += len(checked.rows) + len(checked.objects)
+            yield checked
         first += len(some)
-        size = max(2 * _ROWS_AT_ONCE * len(some) // (len(batch.rows) + len(batch.objects)), 1)
+        size = max(2 * _ROWS_AT_ONCE * len(some) // rows, 1)
 
 
 def _place_in_list(name: str, first: int, index: int) -> str:
@@ -1937,7 +1977,7 @@ def hub_upload(repo_id: str, kind: str, files: Mapping[str, bytes | Path], *, pr
 # The command
 
 
-def _read_request_file(path: str | os.PathLike[str], schema: Schema) -> Iterator[Batch]:
+def _read_request_file(path: str | os.PathLike[str], schema: Schema) -> Iterator[Batch | Question]:
     is_empty = True
     for lines in _read_json_blocks(path):
         is_array = is_empty and list(map(type, lines.values)) == [list] and lines.values[0]
@@ -1956,11 +1996,13 @@ def predict(
     """Answer each request of a file. A bad one raises after the answers before it."""
     policy = as_policy(model, revision)
     for batch in _read_request_file(request, policy.schema):
-        yield from policy._answer_batch(batch, 1.0, None)
+        yield from policy._answer_all(batch, 1.0, None)
 
 
-def _answer_lines(policy: Policy, batch: Batch) -> str:
+def _answer_lines(policy: Policy, batch: Batch | Question) -> str:
     """Each answer as `json.dumps` would write it, in half the time."""
+    if isinstance(batch, Question):
+        return json.dumps(policy.answer(batch)._asdict())
     chosen, probabilities = _best_options(policy.score_batch(batch), batch.counts)
     names = list(map(json.encoder.encode_basestring_ascii, batch.names))
     entries = [f"{name}: {probability!r}" for name, probability in zip(names, probabilities, strict=True)]

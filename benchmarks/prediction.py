@@ -1,6 +1,7 @@
 """Prediction, from a cold start to a million decisions."""
 
 import json
+import os
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -8,6 +9,7 @@ from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import onnxruntime
@@ -83,6 +85,15 @@ def cold_start() -> Iterator[Row]:
     bare = process_cost("-c", "import numpy")[0]
     for command in ("--help", "train --help", "evaluate --game pacman --player pacman"):
         yield Row(command, process_cost("-m", "policy_lab", *command.split())[0], "importing NumPy", bare, "s")
+    yield from first_run()
+
+
+def first_run() -> Iterator[Row]:
+    """A new user's first command, with an empty cache of compiled code, and their second."""
+    command = ("-m", "policy_lab", "evaluate", "--game", "pacman", "--player", "pacman")
+    with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
+        first, second = (process_cost(*command, repeats=1)[0] for _ in range(2))
+    yield Row("the first evaluate --game pacman", first, "the second", second, "s")
 
 
 def deciding() -> Iterator[Row]:

@@ -40,7 +40,9 @@ def _pool(encoded: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     # Encodings are never negative, so zeroed rows cannot win the maximum either.
     weight = mask.unsqueeze(-1).to(encoded.dtype)
     rows = encoded.relu() * weight
-    return rows, torch.cat([rows.sum(-2) / weight.sum(-2).clamp(min=1), rows.max(-2).values], -1)
+    mean = rows.sum(-2) / weight.sum(-2).clamp(min=1)
+    peak = rows.max(-2).values if rows.requires_grad else rows.amax(-2)  # amax is quicker, but its gradient slower
+    return rows, torch.cat([mean, peak], -1)
 
 
 class OptionScorer(nn.Module):

@@ -10,7 +10,17 @@ from functools import partial
 import numpy as np
 import pytest
 from changes import changed
-from helpers import OFFERS, call, example, json_values, offer_request, pacman_states, random_policy, write_lines
+from helpers import (
+    OFFERS,
+    call,
+    example,
+    json_values,
+    offer_request,
+    pacman_states,
+    random_policy,
+    run_python,
+    write_lines,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from skies import SKY, sky_request
@@ -100,6 +110,12 @@ def test_brackets_in_strings_do_not_count_as_nesting():
         parse_json(PIECES[-1])
 
 
+def test_a_pipe_is_read_as_a_file_is(pacman):
+    outcome = run_python("predict_tiny.py", "--request", "-", stdin=(json.dumps(example()) + "\r\n") * 900 + "{")
+    assert outcome.lines() == [pacman.decide(example())._asdict()] * 900
+    assert "line 901: not valid JSON" in outcome.refusal()
+
+
 def test_line_numbers_hold_far_into_a_file(pacman, tmp_path):
     path = write_lines(tmp_path / "a.jsonl", [example()] * 2000 + [{"lives": 1}])
     answers = []
@@ -169,6 +185,6 @@ def test_a_name_cannot_forge_a_line_of_output(cli, tmp_path):
     policy = random_policy(MENU)
     policy.save_pretrained(tmp_path / "model")
     names = ['}}, {"choice": "', "a\nb", "}}, {"]
-    states = [{**MENU_STATE, "options": {name: MENU_STATE["options"]["a"]}} for name in names * 2]
+    states = [{**MENU_STATE, "options": {name: MENU_STATE["options"]["a"]}} for name in names * 3]
     outcome = cli("predict", "--model", tmp_path / "model", "--request", write_lines(tmp_path / "a.jsonl", states))
     assert outcome.out.splitlines() == [json.dumps(each._asdict()) for each in policy.decide_many(states)]
