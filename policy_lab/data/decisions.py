@@ -35,6 +35,25 @@ def _scaled(rows: Floats, scale: Callable[[Floats], Floats], width: int) -> NDAr
     return inputs
 
 
+def _recoded(rows: Floats, facts: Sequence[Fact], wanted: Sequence[Fact]) -> Floats:
+    """The columns of `facts` as those of `wanted`. A fact or a category that the other side lacks is absent."""
+    if tuple(facts) == tuple(wanted):
+        return rows
+    columns = {fold(fact.name): column for column, fact in enumerate(facts)}
+    recoded = np.full((len(rows), len(wanted)), np.nan)
+    for place, fact in enumerate(wanted):
+        column = columns.get(fold(fact.name))
+        if column is None:
+            continue
+        values = rows[:, column]
+        if fact.type == "category":
+            codes = {fold(name): code for code, name in enumerate(fact.categories)}
+            table = np.array([*(codes.get(fold(name), np.nan) for name in facts[column].categories), np.nan])
+            values = table[np.nan_to_num(values, nan=-1).astype(int)]
+        recoded[:, place] = values
+    return recoded
+
+
 def size_classes(counts: Integers) -> Integers:
     """Counts in one class are within a factor of four, which bounds the padding where they share a batch."""
     return np.ceil(np.log2(np.maximum(counts, 2)) / 2).astype(np.int64)
@@ -130,6 +149,42 @@ class Decisions:
         if objects:
             joined["objects"] = Objects.join(objects)
         return replace(parts[0], **joined)
+
+    def parts(self, size: int) -> Iterator["Decisions"]:
+        """All the decisions in their order, `size` at a time."""
+        for start in range(0, len(self), size):
+            yield self.take(np.arange(start, min(start + size, len(self))))
+
+    def without_facts(self) -> "Decisions":
+        """Enough to measure scores by, in little memory."""
+        return replace(self, facts=(), rows=self.rows[:, :0], objects=None)
+
+    def relabelled(self, scores: Floats) -> "Decisions":
+        """Labelled with the probabilities that `scores` give."""
+        return replace(self, labels=np.exp(self.log_softmax(scores)), temperature=None, grades=None)
+
+    def in_order_of_names(self) -> "Decisions":
+        """With each decision's options in alphabetical order, so that the order of a file's rows changes nothing."""
+        rows = self.rows_by_name()
+        if (np.diff(rows) > 0).all():
+            return self
+        grades = None if self.grades is None else self.grades[rows]
+        return replace(self, rows=self.rows[rows], options=self.options[rows], labels=self.labels[rows], grades=grades)
+
+    def name_codes(self) -> Floats:
+        """(rows,): the fact that holds the option's name; -1 where the name is unknown or no fact."""
+        columns = [column for column, fact in enumerate(self.facts) if fact.source == "name"]
+        return np.nan_to_num(self.rows[:, columns[0]], nan=-1) if columns else np.full(len(self.rows), -1.0)
+
+    def under(self, schema: Schema) -> "Decisions":
+        """With the schema's own facts as the columns, so that decisions from different sources can be joined."""
+        schema.scaling_for(self.facts)  # refuses decisions that lack what the model reads
+        objects = self.objects_for(schema)
+        if objects is not None:
+            objects = Objects(
+                schema.object_facts, _recoded(objects.rows, objects.facts, schema.object_facts), objects.counts
+            )
+        return replace(self, facts=schema.facts, rows=_recoded(self.rows, self.facts, schema.facts), objects=objects)
 
     def at_temperature(self, temperature: float | None) -> "Decisions":
         """With another temperature, if one is given and the labels are values."""

@@ -43,9 +43,11 @@ def _values_read(fact: Fact, inputs: Sequence[Input]) -> str:
     if fact.type == "boolean":
         return "true or false"
     spans = [each for each in inputs if each.low < each.high]
-    if not spans or max(each.high for each in spans) >= UNBOUNDED:
-        return "any number"
-    return f"{min(each.low for each in spans):g} to {max(each.high for each in spans):g}"
+    bounded = [each for each in spans if each.low > -UNBOUNDED and each.high < UNBOUNDED]
+    if not bounded:
+        return "a number"
+    values = f"{min(each.low for each in bounded):g} to {max(each.high for each in bounded):g}"
+    return values if bounded == spans else f"{values}, and beyond"
 
 
 def fact_rows(schema: Schema) -> list[list[str]]:
@@ -92,15 +94,7 @@ def model_card(policy: Policy, measured: Mapping[str, float | None], sections: M
         _USAGE,
         *(f"## {heading}\n\n{text}" for heading, text in sections.items()),
         "## Facts",
-        "Numbers outside the range are clipped to it. Free text is not a fact.",
+        "A number outside its range is clipped to it. Where the range goes beyond, scores follow their trend there. "
+        "Free text is not a fact.",
         markdown_table(FACT_HEADER, fact_rows(policy.schema)),
     )
-
-
-def fitted_card(policy: Policy, scores: Mapping[str, Any]) -> str:
-    uniform = scores["baselines"]["uniform"]
-    names = ("cross_entropy", "agreement", "calibration_error")
-    table = markdown_table(("measure", "model", "uniform guess"), [[n, scores[n], uniform.get(n, "")] for n in names])
-    results = f"{plain(scores['measured_on'])} ({scores['decisions']:,}).\n\n{table}"
-    sections = {"Results": results, "Training": plain(policy.about["training"]["summary"])}
-    return model_card(policy, {name: scores[name] for name in names}, sections)

@@ -24,6 +24,15 @@ def cross_entropy(decisions: Decisions, scores: Floats) -> float:
     return _mean(decisions, losses(decisions, scores))
 
 
+def beats_guessing(decisions: Decisions, scores: Floats) -> bool:
+    """Whether the cross-entropy is below a uniform guess's by more than two standard errors, taken over groups."""
+    gains = np.log(decisions.counts) - losses(decisions, scores)
+    mean = _mean(decisions, gains)
+    groups = np.unique(decisions.groups, return_inverse=True)[1]
+    deviations = np.bincount(groups, (gains - mean) * decisions.relative_weights())
+    return bool(mean > 2 * np.linalg.norm(deviations) / len(decisions) + 1e-9)
+
+
 def _calibration_error(confidence: Floats, outcome: Floats, weights: Floats) -> float:
     """The mean gap between the chosen option's probability and its label's, over ten bins of confidence."""
     bins = np.minimum(confidence * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)

@@ -49,22 +49,27 @@ class Fitter:
         self.schema = policy.schema
         self.network = OptionScorer.from_policy(policy).to(device)
         self.optimiser = Optimiser(self.network, weight_decay)
-        self._backward = Backward(self.network) if quick and device.type == "cpu" else None
+        by_hand = quick and device.type == "cpu" and not policy.schema.has_objects
+        self._backward = Backward(self.network) if by_hand else None
         self._replayed = None
         if device.type == "cuda":
             self._replayed = Replayed(self._step, list(self.optimiser.tensors().values()), CudaRecorder(device))
 
+    def gradient(self, batch: Batch, regret: bool, size: int) -> Tensor:
+        """The loss is divided by `size`, the size of a full batch, so that every decision counts alike.
+
+        The next call may overwrite the result.
+        """
+        if self._backward is not None:
+            return self._backward(batch, regret, size)
+        return self.optimiser.gradient(total_loss(self.network, batch, regret) / size)
+
     def _step(self, tensors: Sequence[Tensor | None], regret: bool, size: int) -> None:
-        loss = total_loss(self.network, Batch._make(tensors), regret) / size
-        self.optimiser.apply(self.optimiser.gradient(loss))
+        self.optimiser.apply(self.gradient(Batch._make(tensors), regret, size))
 
     def descend(self, batch: Batch, regret: bool, size: int, learning_rate: float) -> None:
-        """One step. The loss is divided by `size`, the size of a full batch, so that every decision counts alike."""
         self.optimiser.learning_rate.fill_(learning_rate)
-        if self._backward is not None and batch.objects is None:
-            self.optimiser.apply(self._backward(batch, regret, size))
-        else:
-            (self._replayed or self._step)(batch, regret, size)
+        (self._replayed or self._step)(batch, regret, size)
 
     def epoch(self, batches: Batches, size: int, learning_rate: float, rng: np.random.Generator) -> None:
         for batch in batches.shuffled(size, rng):

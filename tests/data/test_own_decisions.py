@@ -17,7 +17,7 @@ from policy_lab.report.cards import plain
 from policy_lab.review import review
 from policy_lab.score import score
 from policy_lab.train import train
-from policy_lab.train.from_data import split_into_folds
+from policy_lab.train.fitting.folds import split_into_folds
 from structured_policy import Policy, PolicyError
 
 TEST_ROWS = trips(1500, seed=1)
@@ -107,7 +107,7 @@ def test_values_at_any_scale_with_one_to_thousands_of_options(tmp_path):
 
 def test_a_group_stays_in_one_split(tmp_path):
     decisions = read_labelled(write_table(tmp_path / "a.csv", trips(200)), {"group": "person_id"}).decisions
-    held = split_into_folds(decisions, 5, 0) == 0
+    held = split_into_folds(decisions, grouped=True, count=5, used=5).fold_of == 0
     assert held.sum() == 40 and not set(decisions.groups[held]) & set(decisions.groups[~held])
 
 

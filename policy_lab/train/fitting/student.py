@@ -1,0 +1,116 @@
+"""Teaches one small network to give an ensemble's answers."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+
+from policy_lab.data.decisions import Decisions, Floats
+from policy_lab.data.inputs import with_bands
+from policy_lab.network import fresh_policy
+from policy_lab.outputs import progress_bar
+from policy_lab.train.batches import Batches, Objective
+from policy_lab.train.fit import Fitter
+from policy_lab.train.fitting.deadline import Deadline
+from policy_lab.train.fitting.ensemble import Ensemble
+from policy_lab.train.fitting.plan import Plan
+from policy_lab.train.fitting.synthetic import recombined
+from policy_lab.train.fitting.tree_features import Gap
+from structured_policy import Policy, Schema
+
+_MOST_BANDS_A_FACT = 80
+_DECISIONS_A_BAND = 25
+_MOST_BAND_CELLS = 40_000_000  # rows times bands, which bounds the memory
+_MOST_GAPS = 4
+_LEAST_GAP_SHARE = 0.03  # of the trees' gain
+_GAP_QUANTILES = (0.03, 0.3)
+_WARM_UP_STEPS = 100
+_DECISIONS_AT_ONCE = 4096
+
+
+def taught_decisions(ensemble: Ensemble, plan: Plan, seed: int, deadline: Deadline) -> Decisions:
+    """The real decisions and as many synthetic ones as time allows, labelled with the ensemble's probabilities."""
+    real = ensemble.folds.decisions
+    synthetic = recombined(real, plan.synthetic_decisions, np.random.default_rng(seed))
+    parts: list[Decisions] = []
+    for decisions in (real, synthetic):
+        for part in decisions.parts(_DECISIONS_AT_ONCE):
+            if not parts or not deadline.passed():
+                parts.append(part.relabelled(ensemble.scores(part)))
+    # New decisions are more like the real ones, so where those are few they come twice.
+    repeated = parts[: math.ceil(len(real) / _DECISIONS_AT_ONCE)] if len(real) < len(synthetic) else []
+    return Decisions.join(parts + repeated)
+
+
+def student_schema(decisions: Decisions, schema: Schema, importance: Mapping[str, float], plan: Plan) -> Schema:
+    """The bands go to the numbers that matter."""
+    numbers = [fact.name for fact in decisions.facts if fact.type == "number"]
+    claims = np.sqrt([max(importance.get(name, 1.0), 0) + 1e-4 for name in numbers])
+    total = min(plan.student_bands, _MOST_BAND_CELLS // len(decisions.rows))
+    bands = np.minimum(total * claims / claims.sum(), min(_MOST_BANDS_A_FACT, len(decisions) // _DECISIONS_A_BAND))
+    return with_bands(schema, decisions, dict(zip(numbers, bands.astype(int).tolist(), strict=True)))
+
+
+def _gap_weights(start: Policy, decisions: Decisions, gaps: Mapping[Gap, float]) -> dict[str, Floats]:
+    """Weights that make some units measure the gaps that the trees used, and NaN for the weights that are learnt.
+
+    Gradient descent does not find a step as sharp as "is the cheapest". Here one unit carries the fact unchanged to
+    the pooled maximum, and units of the comparing layer fall from 1 to 0 as the option's own value falls behind it.
+    """
+    weights = {name: np.full_like(tensor, np.nan) for name, tensor in start.weights.items()}
+    hidden = start.hidden
+    used = [gap for gap in sorted(gaps, key=lambda gap: -gaps[gap])[:_MOST_GAPS] if gaps[gap] >= _LEAST_GAP_SHARE]
+    sample = next(decisions.parts(_DECISIONS_AT_ONCE))
+    inputs = sample.inputs(start.schema)
+    for unit, gap in enumerate(used):
+        column = next(column for column, each in enumerate(start.schema.inputs) if each.fact == gap.fact)
+        values = gap.sign * inputs[:, column]
+        behind = sample.shortfall(values)
+        if not behind.any():
+            continue
+        weights["embed.weight"][unit] = gap.sign * (np.arange(inputs.shape[1]) == column)
+        weights["embed.bias"][unit] = 1 - values.min()
+        weights["encode.weight"][:, unit] = 0
+        weights["encode.weight"][unit] = np.arange(hidden) == unit
+        weights["encode.bias"][unit] = 0
+        for number, reach in enumerate(np.quantile(behind[behind > 0], _GAP_QUANTILES).clip(min=0.01)):
+            row = unit * len(_GAP_QUANTILES) + number
+            weights["compare.weight"][row] = 0
+            weights["compare.weight"][row, [unit, 2 * hidden + unit]] = 1 / reach, -1 / reach
+            weights["compare.bias"][row] = 1
+        carried = weights["compare.weight"][:, unit::hidden]  # the unit itself, its mean and its maximum
+        np.nan_to_num(carried, copy=False)
+    return weights
+
+
+def fit_student(
+    taught: Decisions,
+    schema: Schema,
+    gaps: Mapping[Gap, float],
+    plan: Plan,
+    *,
+    hidden: int,
+    seed: int,
+    device: torch.device,
+    deadline: Deadline,
+) -> Policy:
+    """The learning rate falls to zero over the plan's steps, or by the deadline if that comes first."""
+    start = fresh_policy(schema, seed, hidden)
+    fitter = Fitter(start, device, plan.student_weight_decay, quick=True)
+    batches = Batches(taught, schema, Objective(), device)
+    weights = _gap_weights(start, taught, gaps)
+    pattern = torch.cat([torch.tensor(weights[name]).ravel() for name, _ in fitter.network.named_parameters()])
+    pattern = pattern.to(device)
+    fixed = pattern.isfinite().nonzero().ravel()
+    fixed_values = pattern[fixed]
+    fitter.optimiser.weights.index_copy_(0, fixed, fixed_values)
+
+    stream = batches.endless(plan.batch, np.random.default_rng(seed))
+    with progress_bar("student", plan.student_steps) as bar:
+        for step, left in enumerate(deadline.countdown(plan.student_steps), 1):
+            learning_rate = plan.student_learning_rate * min(step / _WARM_UP_STEPS, left)
+            fitter.descend(next(stream), False, plan.batch, learning_rate)
+            fitter.optimiser.weights.index_copy_(0, fixed, fixed_values)
+            bar.update()
+    return fitter.policy()
