@@ -107,12 +107,13 @@ def folder(tmp_path_factory):
 
 def probabilities(policy, km=30, **bus):
     usual = {"cost": 10, "minutes": 50, "noise": 0.5}
-    return policy.decide({"km": km, "options": {"bus": usual | bus, "train": usual}}).probabilities
+    return policy.decide({"km": km, "options": {"bus": usual | bus, "car": usual, "train": usual}}).probabilities
 
 
 def test_a_step_at_being_the_cheapest_is_learnt(folder):
     policy = Policy.from_pretrained(folder)
-    assert probabilities(policy, cost=9.3)["bus"] > probabilities(policy, cost=10.7)["bus"] + 0.3
+    far_below, below, above = (probabilities(policy, cost=cost)["bus"] for cost in (7, 9, 11))
+    assert below - above > 0.15 + 2 * abs(far_below - below)
 
 
 def test_scores_follow_their_trend_beyond_the_range(folder):
@@ -206,7 +207,7 @@ def test_plenty_of_new_data_moves_a_model_and_no_named_code_is_imported(folder, 
 @pytest.mark.slow
 def test_ten_corrections_are_obeyed_and_play_stays_good(tmp_path, cli):
     def ghost(facts):
-        return 99 if facts["nearest_ghost_steps"] is None else facts["nearest_ghost_steps"]
+        return 99 if facts["ghost"] is None else facts["ghost"]
 
     evaluate("pacman", "pacman", [2024], record=tmp_path / "play.jsonl")
     entries = read_lines(review(tmp_path / "play.jsonl", tmp_path / "review.jsonl"))

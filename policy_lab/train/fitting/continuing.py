@@ -32,7 +32,7 @@ _SCALE_FOR_DATA = 0.3  # of that learning rate
 _ANCHOR_BATCH = 256
 _ANCHORS_AGAINST_DATA = 100  # all anchors together count as so many new decisions
 _ANCHORS_A_CORRECTION = 10
-_CORRECTION_STEPS = 2000
+_CORRECTION_STEPS = 1500
 _CORRECTED = 0.8  # the least probability of a marked option, past which it is pushed no further
 _WARM_UP_STEPS = 50
 

@@ -17,6 +17,8 @@ _FEWEST_PEOPLE = 10
 _LARGEST_SHARE = 0.25  # of all decisions, for one person
 _SOME_EVIDENCE = 0.3  # nats a decision
 _STRONG_EVIDENCE = 1.5
+_CLUMPED = 2.5  # times the variance of Poisson counts
+_LARGEST_CLUMP = 50  # decisions on average; a number with larger ones is a scale with few steps
 _SAME_OPTIONS = 0.25  # the share of a group's decisions that marks it as a situation
 
 
@@ -75,13 +77,14 @@ def _best_combination(singles: list[_Combination]) -> _Combination:
         best = candidate
 
 
-def _comes_in_clumps(codes: Integers) -> bool:
-    """Drawn anew for each decision, neighbouring values' counts would differ as Poisson counts do."""
-    counts = np.bincount(codes)
-    if len(counts) < _FEWEST_PEOPLE or (_twins(codes) > 0).mean() < 0.9:
+def _comes_in_clumps(values: Floats) -> bool:
+    """Drawn anew for each decision, neighbouring values' counts would differ only as Poisson counts do."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if len(counts) < _FEWEST_PEOPLE or counts.mean() > _LARGEST_CLUMP or counts[counts == 1].sum() > len(values) / 5:
         return False
-    dispersion = np.mean(np.diff(counts) ** 2 / (counts[1:] + counts[:-1]))
-    return not 0.4 < dispersion < 2.5
+    gaps = np.diff(distinct)
+    counts = np.insert(counts, 1 + np.flatnonzero(gaps > 1.5 * gaps.min()), 0)  # values that were skipped
+    return bool(np.mean(np.diff(counts) ** 2 / (counts[1:] + counts[:-1])) > _CLUMPED)
 
 
 def _search(decisions: Decisions, codes: dict[int, Integers]) -> tuple[tuple[int, ...], float]:
@@ -94,7 +97,8 @@ def _search(decisions: Decisions, codes: dict[int, Integers]) -> tuple[tuple[int
         if best.evidence() > _SOME_EVIDENCE:
             return best.columns, best.evidence()
     numbers = [each.columns[0] for each in singles if decisions.facts[each.columns[0]].type == "number"]
-    return tuple(column for column in numbers if _comes_in_clumps(codes[column]))[:1], 0.0
+    clumped = [column for column in numbers if _comes_in_clumps(decisions.rows[decisions.starts, column])]
+    return tuple(clumped[:1]), 0.0
 
 
 def _is_a_situation(decisions: Decisions, groups: Integers) -> bool:
