@@ -107,13 +107,15 @@ def folder(tmp_path_factory):
 
 def probabilities(policy, km=30, **bus):
     usual = {"cost": 10, "minutes": 50, "noise": 0.5}
-    return policy.decide({"km": km, "options": {"bus": usual | bus, "car": usual, "train": usual}}).probabilities
+    return policy.decide(
+        {"km": km, "options": {"bus": usual | bus, "car": usual | {"cost": 20}, "train": usual}}
+    ).probabilities
 
 
 def test_a_step_at_being_the_cheapest_is_learnt(folder):
     policy = Policy.from_pretrained(folder)
-    far_below, below, above = (probabilities(policy, cost=cost)["bus"] for cost in (7, 9, 11))
-    assert below - above > 0.15 + 2 * abs(far_below - below)
+    far_below, below, above = (probabilities(policy, cost=cost)["bus"] for cost in (4, 8, 12))
+    assert below - above > 0.3 and abs(far_below - below) < 0.1
 
 
 def test_scores_follow_their_trend_beyond_the_range(folder):
