@@ -68,6 +68,8 @@ def _subject(owner: Any) -> str:
         return f"the game {owner.__module__.split('.')[2]}"
     if owner.__module__.startswith("oracle.sight."):
         return "the screen reader"
+    if owner.__module__.startswith("policy_lab."):
+        return "the training step"
     return "the scorer" if owner.__module__.startswith("oracle.") else f"the game of {owner.__module__}"
 
 

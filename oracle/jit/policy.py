@@ -10,12 +10,29 @@ import numpy as np
 from oracle.jit.compiler import bound, inlined
 from oracle.jit.packing import Matrix
 from oracle.jit.scorer import Scorer, make_scorer, score
-from structured_policy import Batch, Policy, Question
+from structured_policy import Batch, Decision, Policy, Question
 
 _USUAL_OPTIONS = 64
 _TABLE = np.zeros((1, 1))
 _COUNTS = np.zeros(1, np.intp)
 _MASK = np.zeros((1, 1), bool)
+
+
+def _decide(scorer: Scorer, facts: Any, objects: Any, probabilities: Any) -> int:
+    """The best row, or -1 if the scores overflow. The probabilities have the bits that `Policy.answer` would give."""
+    count = len(facts)
+    score(scorer, facts, count, objects, len(objects))
+    best = 0
+    for row in range(count):
+        if scorer.scores[row] > scorer.scores[best]:
+            best = row
+    total = 0.0
+    for row in range(count):
+        probabilities[row] = math.exp(np.float64(scorer.scores[row]) - np.float64(scorer.scores[best]))
+        total += probabilities[row]
+    for row in range(count):
+        probabilities[row] /= total
+    return best if total < math.inf else -1
 
 
 def _score_batch(scorer: Scorer, facts: Any, counts: Any, objects: Any, object_counts: Any, scores: Matrix) -> None:
@@ -68,8 +85,8 @@ def _score_padded(
 
 
 @cache
-def _bound_score() -> Any:
-    return bound(score, make_scorer(None, (), 1), _TABLE, 0, _TABLE, 0)
+def _bound_decide() -> Any:
+    return bound(_decide, make_scorer(None, (), 1), _TABLE, _TABLE, np.zeros(1))
 
 
 @cache
@@ -107,10 +124,19 @@ class CompiledPolicy(Policy):
             memory.scorer = make_scorer(self, self.schema.facts, memory.max_options, self.schema.object_facts)
         return memory.scorer
 
+    def answer(self, question: Question, *, temperature: float | None = None, rng: Any = None) -> Decision:
+        if temperature is None and rng is None:
+            names = question.names
+            probabilities = np.empty(len(names))
+            best = _bound_decide()(self._scorer(len(names)), question.rows, question.objects, probabilities)
+            if best >= 0:
+                return Decision(names[best], dict(zip(names, probabilities.tolist())))  # noqa: B905 (slow)
+        return super().answer(question, temperature=temperature, rng=rng)
+
     def score_question(self, question: Question) -> list[float]:
         count = len(question.rows)
         scorer = self._scorer(count)
-        _bound_score()(scorer, question.rows, count, question.objects, len(question.objects))
+        _bound_decide()(scorer, question.rows, question.objects, np.empty(count))
         return scorer.scores[:count].tolist()
 
     def score_batch(self, batch: Batch) -> Matrix:

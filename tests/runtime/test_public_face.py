@@ -38,4 +38,9 @@ def test_the_runtime_imports_only_its_three_libraries():
 
 def test_the_compiled_policy_overrides_only_public_methods():
     overridden = vars(CompiledPolicy).keys() & vars(structured_policy.Policy).keys()
-    assert {name for name in overridden if not name.endswith("__")} == {"score_question", "score_batch", "score_padded"}
+    assert {name for name in overridden if not name.endswith("__")} == {
+        "answer",
+        "score_question",
+        "score_batch",
+        "score_padded",
+    }

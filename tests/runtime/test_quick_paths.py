@@ -26,7 +26,18 @@ from hypothesis import strategies as st
 from skies import SKY, sky_request
 
 from oracle import CompiledPolicy
-from structured_policy import Batch, Fact, Input, Policy, RequestError, Schema, parse_json, predict, read_json_lines
+from structured_policy import (
+    Batch,
+    Fact,
+    Input,
+    ModelError,
+    Policy,
+    RequestError,
+    Schema,
+    parse_json,
+    predict,
+    read_json_lines,
+)
 
 MENU = Schema(
     [Fact("Budget", "shared"), Fact("kind", type="category", categories=("Fish", "true")), Fact("hot", type="boolean")],
@@ -188,3 +199,23 @@ def test_a_name_cannot_forge_a_line_of_output(cli, tmp_path):
     states = [{**MENU_STATE, "options": {name: MENU_STATE["options"]["a"]}} for name in names * 3]
     outcome = cli("predict", "--model", tmp_path / "model", "--request", write_lines(tmp_path / "a.jsonl", states))
     assert outcome.out.splitlines() == [json.dumps(each._asdict()) for each in policy.decide_many(states)]
+
+
+@pytest.mark.parametrize("kind", [Policy, CompiledPolicy])
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_scores_that_overflow_are_refused(kind):
+    weights = {name: np.ones_like(tensor) for name, tensor in random_policy(NUMBERS).weights.items()}
+    schema = Schema(NUMBERS.facts, [Input("a", "a", -1e36, 1e36)])
+    policy = kind(schema, weights)
+    state = {"options": {"x": {"a": 1e36, "b": 0}, "y": {"a": 1, "b": 0}}}
+    with pytest.raises(ModelError, match="overflow"):
+        policy.decide(state)
+    with pytest.raises(ModelError, match="overflow"):
+        policy.decide_many([state] * 9)
+    with pytest.raises(ModelError, match="overflow"):
+        policy.probabilities(schema.read(state).rows[None])
+
+
+def test_the_compiled_policy_samples_from_the_same_probabilities(compiled):
+    sampled = compiled.decide(example(), temperature=1.0, rng=0)
+    assert sampled.probabilities == compiled.decide(example()).probabilities
