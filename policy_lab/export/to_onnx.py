@@ -17,6 +17,7 @@ from policy_lab.network import PolicyModule
 from structured_policy import Fact, Input, ModelError, Policy, Schema
 
 TOLERANCE = 1e-5  # between the graph and the runtime, on the same numbers
+_TOLERANCE_OF_SCORES = 2e-7  # float32 rounds large scores by more: this share of the largest
 ROUNDING_TOLERANCE = 1e-4  # how far rounding the facts to float32 may move a probability
 _OPSET = 18
 _PROBE_SHAPES = ((1, 1, 0), (1, 3, 1), (256, 4, 6), (5, 40, 50))  # decisions, options, objects
@@ -77,6 +78,16 @@ def _rounding_effect(policy: Policy) -> float:
         for feed in _probes(policy.schema)
     ]
     return float(np.max([np.abs(change).max() for change in changes]))
+
+
+def _tolerance(policy: Policy) -> float:
+    schema = policy.schema
+    largest = 0.0
+    for feed in _probes(schema):
+        objects = schema.scale_objects(feed["objects"]) if schema.has_objects else None
+        scores = policy.forward(schema.scale(feed["facts"]), objects, feed.get("present"))
+        largest = max(largest, float(np.abs(scores).max()))
+    return max(TOLERANCE, _TOLERANCE_OF_SCORES * largest)
 
 
 def _largest_difference(policy: Policy, content: bytes, dtype: type) -> float:
@@ -144,10 +155,12 @@ def _serialised(policy: Policy, dtype: type) -> bytes:
 
 def to_onnx(policy: Policy) -> tuple[bytes, type]:
     """The file, and the type of its facts: float32, or float64 where that would change the answers."""
-    dtypes = (np.float32, np.float64) if _rounding_effect(policy) <= ROUNDING_TOLERANCE else (np.float64,)
+    tolerance = _tolerance(policy)
+    is_float32_enough = _rounding_effect(policy) <= max(ROUNDING_TOLERANCE, tolerance)
+    dtypes = (np.float32, np.float64) if is_float32_enough else (np.float64,)
     for dtype in dtypes:
         content = _serialised(policy, dtype)
         difference = _largest_difference(policy, content, dtype)
-        if difference <= TOLERANCE:
+        if difference <= tolerance:
             return content, dtype
-    raise ModelError(f"the export differs from the runtime by {difference:.2g}, past {TOLERANCE}; nothing was written")
+    raise ModelError(f"the export differs from the runtime by {difference:.2g}; nothing was written")

@@ -44,3 +44,9 @@ def test_an_export_that_differs_is_not_written(pacman, tmp_path, monkeypatch):
     with pytest.raises(ModelError, match="differs from the runtime"):
         export(tmp_path / "model.onnx", model=pacman)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_a_model_with_large_scores_is_exported_as_float32(pacman, tmp_path):
+    session = onnxruntime.InferenceSession(export(tmp_path / "model.onnx", model=sharpened(pacman, 30)))
+    assert session.get_inputs()[0].type == "tensor(float)"
