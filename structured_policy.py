@@ -53,6 +53,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Question", "Batch", "RequestParts", "split_request", "field", "as_object",
     "parse_json", "read_json_lines", "MAX_OPTIONS", "MAX_OBJECTS", "MAX_REQUEST_BYTES",
     # Files and the hub
+    "SIGHT_FILE",
     "MODEL_FILES", "holds_model", "staged", "write_files", "is_hub_id", "check_hub_id", "hub_download", "hub_upload",
     # The command line
     "main", "add_predict_arguments", "print_predictions", "exit_status",
@@ -1543,7 +1544,7 @@ class Policy:
         """The model's folder, as file name to content."""
         config = {
             "model_type": _MODEL_TYPE,
-            "format_version": _format_version(self.schema),
+            "format_version": _format_version(self.schema, SIGHT_FILE in self.companions),
             "layers": _layer_sizes(self.schema, self.hidden),
             "schema": self.schema.to_json(),
             "about": self.about,
@@ -1649,14 +1650,15 @@ def _read_stream(schema: Schema, requests: Iterable[Any]) -> Iterator[Batch]:
 # Files
 
 _MODEL_TYPE = "structured-policy"
-_NEWEST_FORMAT = 2
+_NEWEST_FORMAT = 3
 _CONFIG_FILE = "config.json"
 _WEIGHTS_FILE = "model.safetensors"
 _CARD_FILE = "README.md"
 _SCORES_FILE = "scores.json"
 _EXAMPLE_FILE = "example.json"
 _CURVE_FILE = "curve.svg"
-_COMPANION_FILES = (_CARD_FILE, _SCORES_FILE, _EXAMPLE_FILE, _CURVE_FILE)
+SIGHT_FILE = "sight.safetensors"  # what turns a game's pictures into this model's requests
+_COMPANION_FILES = (_CARD_FILE, _SCORES_FILE, _EXAMPLE_FILE, _CURVE_FILE, SIGHT_FILE)
 MODEL_FILES = (_CONFIG_FILE, _WEIGHTS_FILE, *_COMPANION_FILES)
 
 _CONFIG_FIELDS: dict[str, tuple[type, ...]] = {
@@ -1676,9 +1678,9 @@ Load it with `structured_policy.Policy.from_pretrained("PATH_OR_HUB_ID")`.
 """
 
 
-def _format_version(schema: Schema) -> int:
+def _format_version(schema: Schema, has_sight: bool) -> int:
     """The oldest format that holds the model, so that older runtimes load all that they can."""
-    return 2 if schema.has_objects else 1
+    return 3 if has_sight else 2 if schema.has_objects else 1
 
 
 def _layer_sizes(schema: Schema, hidden: int) -> dict[str, int]:
@@ -1754,8 +1756,8 @@ def _read_config(folder: Path) -> tuple[dict[str, Any], Schema]:
         # Other tools add fields of their own to a config.json.
         _checked_fields({name: config[name] for name in config.keys() & _CONFIG_FIELDS}, _CONFIG_FIELDS, "the config")
         schema = Schema.from_json(config["schema"])
-        if version != _format_version(schema):
-            raise ModelError(f"its schema needs format version {_format_version(schema)}, not {version}")
+        if version not in (needed := _format_version(schema, False), _format_version(schema, True)):
+            raise ModelError(f"its schema needs format version {needed}, not {version}")
     except (ModelError, OverflowError) as error:
         raise ModelError(f"{_CONFIG_FILE} is damaged ({error}); fetch the model again") from None
     return config, schema
@@ -1784,6 +1786,8 @@ def _read_model(folder: Path) -> tuple[Schema, dict[str, Singles], dict[str, Any
     if config["layers"] != _layer_sizes(schema, hidden):
         raise ModelError(f"{_CONFIG_FILE} gives other layer sizes than {_WEIGHTS_FILE} holds")
     companions = {name: _read_file(folder, name) for name in _COMPANION_FILES if (folder / name).is_file()}
+    if config["format_version"] == _format_version(schema, True) and SIGHT_FILE not in companions:
+        raise ModelError(f"{SIGHT_FILE} is missing; fetch the model again")
     return schema, weights, config["about"], companions
 
 

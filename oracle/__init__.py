@@ -8,11 +8,12 @@ _MODULES = {
     "CompiledPolicy": "jit.policy",
     "GameError": "errors",
     "PlainGame": "adapters.plain",
+    "ScreenPolicy": "sight.policy",
     "Setting": "settings",
     "check_game": "check",
     "declare": "schema",
 }
-__all__ = ["CompiledPolicy", "GameError", "PlainGame", "Setting", "check_game", "declare"]
+__all__ = ["CompiledPolicy", "GameError", "PlainGame", "ScreenPolicy", "Setting", "check_game", "declare"]
 
 
 def __getattr__(name: str) -> Any:

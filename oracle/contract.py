@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from oracle.errors import GameError
 from oracle.film import Film
 from oracle.schema import Array, declared_names, name_fact
+from oracle.seeds import EVALUATION
 from oracle.settings import SHARE, Setting, Variety, draw_settings
 from structured_policy import MAX_OBJECTS, MAX_OPTIONS, Schema, shown, suggest
 
@@ -80,6 +81,9 @@ class Game(ABC):
     failure_cost: float = 0.0  # what the search charges for a failure
     pictures_per_second: float = 10.0
     variety: Variety = ()
+    has_facts: bool = True  # a game without them gives only pictures, and is always played through sight
+    sees_screen: ClassVar[bool] = False  # whether its facts are those that sight finds
+    evaluation_games: int = len(EVALUATION)  # that a new model's card reports
 
     def __init__(self, **settings: Any) -> None:
         declared = {setting.name: setting for setting in self.declared_settings}
@@ -134,6 +138,18 @@ class Game(ABC):
     def for_model(self, schema: Schema) -> "Game":
         """This game, set up to give the facts that a model reads."""
         return self
+
+    def for_screen(self) -> "Game":
+        """This game, set up so that its worlds can be drawn."""
+        return self
+
+    def frames(self, world: Any) -> Sequence[Picture] | None:
+        """A world's latest pictures, oldest first, which sight reads. None for a game that draws none."""
+        return None
+
+    def companions(self) -> dict[str, bytes]:
+        """The files that a model of this game keeps beside its weights."""
+        return {}
 
     def film(self, seed: int, choices: Sequence[int]) -> Film | None:
         """The game that these rows play, drawn as shapes. None for a game that has no such drawing."""

@@ -23,7 +23,7 @@ _OPTIONAL_PACKAGES = (
     *("filelock", "lightgbm", "msgspec", "narwhals", "python_calamine"),
     *("uvicorn", "backports", "onnx", "onnxscript", "onnxruntime"),
 )
-_EXTRA_OF_PACKAGE = {"gymnasium": "gym", "flappy_bird_gymnasium": "flappy", "distributed": "cluster"}
+_EXTRA_OF_PACKAGE = {"gymnasium": "gym", "ale_py": "atari", "flappy_bird_gymnasium": "flappy", "distributed": "cluster"}
 _EXTRA_OF_COMMAND = {"train": "train", "serve": "serve", "export": "export"}  # all others need "lab"
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from oracle.contract import Game
+from oracle.games import as_seen_by
 from oracle.importing import find_attribute, is_attribute
 from oracle.parallel.workers import Workers
 from oracle.play.players import PlayerSpec, player_kinds
@@ -55,4 +56,4 @@ def find_player(game: Game, player: PlayerName, workers: Workers | None = None) 
             raise
         raise ModelError(f"{error} (other players: {', '.join(player_kinds(game))}, or a URL)") from None
     note_other_version(game, policy.about, "The model")
-    return game.for_model(policy.schema), policy
+    return as_seen_by(game, policy).for_model(policy.schema), policy

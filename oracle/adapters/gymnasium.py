@@ -20,7 +20,7 @@ from oracle.contract import Picture
 from oracle.errors import CannotCopyError, GameError
 from oracle.gym import EnvironmentGame, copy_environment, mask_method
 from oracle.importing import search_current_folder
-from oracle.schema import name_fact, name_inputs
+from oracle.schema import declare, name_fact, name_inputs
 from oracle.settings import Setting
 from structured_policy import Fact, Input, Schema, shown
 
@@ -35,6 +35,7 @@ _SLOW_PROBE_SECONDS = 0.15
 _COPY_AFTER = 5
 _COPY_STEPS = 20
 _UNBOUNDED = 1e9
+_SMALLEST_IMAGE = 16
 
 
 class _Probed(NamedTuple):
@@ -43,6 +44,7 @@ class _Probed(NamedTuple):
     spec: EnvSpec
     actions: dict[str, int]
     schema: Schema
+    gives_images: bool
     copy_fault: str | None
     metadata: Mapping[str, Any]
 
@@ -66,6 +68,22 @@ def _literal(text: str) -> Any:
         return text
 
 
+def _as_frames(image: np.ndarray) -> np.ndarray | None:
+    """(frames, height, width, channels) from an image with its channels last or first, or from a stack of images."""
+    if image.ndim == 2:
+        image = image[..., None]
+    elif image.ndim == 3 and image.shape[-1] not in (1, 3):
+        image = np.moveaxis(image, 0, -1) if len(image) == 3 else image[..., None]
+    frames = image[None] if image.ndim == 3 else image
+    is_image = frames.ndim == 4 and frames.shape[-1] in (1, 3) and min(frames.shape[1:3]) >= _SMALLEST_IMAGE
+    return frames if is_image else None
+
+
+def _is_image(space: Any) -> bool:
+    is_bytes = isinstance(space, spaces.Box) and space.dtype == np.uint8
+    return is_bytes and spaces.flatdim(space) > MAX_OBSERVED and _as_frames(space.low) is not None
+
+
 def _space_faults(environment: Any) -> list[str]:
     actions = environment.action_space
     observations = environment.observation_space
@@ -74,8 +92,11 @@ def _space_faults(environment: Any) -> list[str]:
         faults.append(f"its actions are a {type(actions).__name__}, and must be Discrete")
     elif actions.n > MAX_ACTIONS:
         faults.append(f"its {actions.n:,} actions are past the limit of {MAX_ACTIONS}")
+    if _is_image(observations):
+        return faults
     if len(observations.shape or ()) > 2:
-        faults.append(f"its observation is an image of shape {observations.shape}, and must be a vector")
+        found = f"{observations.dtype} of shape {observations.shape}"
+        faults.append(f"its observation is {found}, and must be a vector, or a grey or RGB image of bytes")
     elif not observations.is_np_flattenable:
         faults.append(f"its observation is a {type(observations).__name__}, and must be a vector of fixed length")
     elif (size := spaces.flatdim(observations)) > MAX_OBSERVED:
@@ -159,11 +180,13 @@ def _probe(identifier: str, keywords: Mapping[str, Any]) -> _Probed:
         limit = keywords.get("max_episode_steps", registered.max_episode_steps)
         limit = None if limit == -1 else limit
         spec = replace(registered, kwargs=made.kwargs, max_episode_steps=limit, disable_env_checker=True)
-        return _Probed(spec, actions, _measured_schema(environment, actions), copy_fault, dict(environment.metadata))
+        gives_images = _is_image(environment.observation_space)
+        schema = declare(actions) if gives_images else _measured_schema(environment, actions)
+        return _Probed(spec, actions, schema, gives_images, copy_fault, dict(environment.metadata))
 
 
 class GymGame(EnvironmentGame):
-    """Any environment with discrete actions and a vector observation."""
+    """Any environment with discrete actions and a vector or an image as its observation."""
 
     declared_settings = (
         Setting("env", "", "the environment's own settings: name=value,name=value or a JSON object"),
@@ -183,6 +206,7 @@ class GymGame(EnvironmentGame):
         self.max_decisions = self.settings["max_steps"]
         self.actions = self._probed.actions
         self.schema = self._probed.schema
+        self.has_facts = not self._probed.gives_images
         self.version = self._probed.spec.version or 0
         self.pictures_per_second = self._probed.metadata.get("render_fps") or self.pictures_per_second
 
@@ -209,6 +233,8 @@ class GymGame(EnvironmentGame):
         return environment
 
     def observed(self) -> Any:
+        if not self.has_facts:
+            return ()
         vector: Any = np.asarray(self.observation) if self._is_vector else spaces.flatten(self._space, self.observation)
         if vector.dtype.kind == "f" and not math.isfinite(sum(vector.tolist())):
             raise GameError(f"{self.name}: an observation holds NaN or infinity")
@@ -219,12 +245,31 @@ class GymGame(EnvironmentGame):
             raise CannotCopyError(f"{self.name} cannot be searched: {self._probed.copy_fault}")
         return super().copy(seed)
 
-    def pictures(self, seed: int, choices: Sequence[int]) -> Iterator[Picture] | None:
-        if "rgb_array" not in self._probed.metadata.get("render_modes", ()):
-            return None
+    def changed(self, **settings: Any) -> Self:
+        game = super().changed(**settings)
+        game._rendering = self._rendering
+        return game
+
+    def for_screen(self) -> Self:
         game = self.changed()
-        game._rendering = True
+        game._rendering = self.has_facts and "rgb_array" in self._probed.metadata.get("render_modes", ())
+        return game
+
+    def render(self) -> Any:
         try:
-            return PlainWorld(game).pictures(seed, choices)
+            return super().render()
         except gymnasium.error.DependencyNotInstalled as error:
             raise GameError(f"{self.name} cannot draw itself: {error}") from None
+
+    def frames(self, world: Any) -> Sequence[Picture] | None:
+        if self.has_facts:
+            return super().frames(world)
+        frames = _as_frames(np.asarray(world.game.observation))
+        if frames is None:
+            raise GameError(f"{self.name}: an observation does not fit its observation space")
+        # The images of a stack are those of earlier decisions, which sight has seen.
+        return [np.broadcast_to(frames[-1], (*frames.shape[1:3], 3))]
+
+    def pictures(self, seed: int, choices: Sequence[int]) -> Iterator[Picture] | None:
+        game = self.for_screen()
+        return PlainWorld(game).pictures(seed, choices) if game._rendering else None

@@ -90,6 +90,10 @@ class PlainGame(Game):
     def new_world(self) -> World:
         return PlainWorld(self.changed())
 
+    def frames(self, world: Any) -> Sequence[Picture] | None:
+        drawn = world.game.render()
+        return None if drawn is None or isinstance(drawn, str) else [world.as_picture(drawn)]
+
     def pictures(self, seed: int, choices: Sequence[int]) -> Iterator[Picture] | None:
         return PlainWorld(self.changed()).pictures(seed, choices)
 
@@ -179,7 +183,7 @@ class PlainWorld:
             raise self._error(f"report() must give the declared total {missing[0]!r}")
         totals[:] = [reported[name] for name in self.game.totals]
 
-    def _picture(self, drawn: Any) -> Picture:
+    def as_picture(self, drawn: Any) -> Picture:
         picture = np.array(drawn)
         if picture.dtype.kind not in "iu" or picture.ndim != 3 or picture.shape[2] != 3 or picture.size == 0:
             found = f"{picture.dtype} of shape {picture.shape}"
@@ -195,11 +199,11 @@ class PlainWorld:
             return None
 
         def replayed() -> Iterator[Picture]:
-            yield self._picture(first)
+            yield self.as_picture(first)
             facts = np.zeros((self.game.option_limit, len(self.game.schema.facts)))
             for choice in choices:
                 self.ask(facts)
                 self.play(choice)
-                yield self._picture(self.game.render())
+                yield self.as_picture(self.game.render())
 
         return replayed()

@@ -1,6 +1,7 @@
 """Finds a game by its name. Each built-in one is a folder here and one line below."""
 
 import tomllib
+from collections.abc import Mapping
 from importlib import import_module
 from inspect import isabstract
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Any
 from oracle.contract import Game
 from oracle.errors import GameError, exit_as_error
 from oracle.importing import find_attribute
-from structured_policy import fold, shown, suggest
+from oracle.settings import Setting
+from structured_policy import SIGHT_FILE, Policy, fold, shown, suggest
 
 REGISTRY = {
     "flappy": "oracle.games.flappy.game:Flappy",
@@ -17,7 +19,9 @@ REGISTRY = {
     "racing": "oracle.games.racing.game:Racing",
     "tetris": "oracle.games.tetris.game:Tetris",
 }
-_GYM = "gym:"
+# A name such as gym:CartPole-v1 gives what follows the colon to an adapter.
+_ADAPTERS = {"gym": "oracle.adapters.gymnasium:GymGame", "atari": "oracle.adapters.atari:AtariGame"}
+SEE = Setting("see", "facts", "what a player is given: the game's facts, or its screen", choices=("facts", "screen"))
 _REQUIRED = ("name", "schema", "totals", "horizon")
 _OPTIONAL = ("options", "settings", "recipes", "failure_cost", "max_decisions", "variety", "compiled", "instructions")
 
@@ -33,17 +37,20 @@ def is_built_in(game: Game) -> bool:
     return type(game).__module__.startswith(f"{__name__}.")
 
 
+def _adapter(name: object) -> str | None:
+    return _ADAPTERS.get(fold(name).partition(":")[0]) if isinstance(name, str) and ":" in name else None
+
+
 def game_type(name: str | type[Game]) -> type[Game]:
-    """A built-in game, gym:ENV_ID, module:Class, or the class itself."""
+    """A built-in game, gym:ENV_ID, atari:NAME, module:Class, or the class itself."""
     found: Any = name
     if isinstance(name, str):
-        if fold(name) in REGISTRY:
-            module, _, attribute = REGISTRY[fold(name)].partition(":")
+        if place := REGISTRY.get(fold(name)) or _adapter(name):
+            module, _, attribute = place.partition(":")
             return getattr(import_module(module), attribute)
-        if fold(name).startswith(_GYM):
-            return import_module("oracle.adapters.gymnasium").GymGame
         if ":" not in name:
-            raise GameError(f"unknown game {shown(name)}; {suggest(name, REGISTRY)} (or module:Class, or gym:ENV_ID)")
+            others = "or module:Class, gym:ENV_ID or atari:NAME"
+            raise GameError(f"unknown game {shown(name)}; {suggest(name, REGISTRY)} ({others})")
         found = find_attribute(name)
     if not (isinstance(found, type) and issubclass(found, Game)):
         raise GameError(f"{shown(name)} is not a game; make it a subclass of oracle.PlainGame")
@@ -66,13 +73,39 @@ def _check_attributes(game: Game) -> None:
         raise GameError(f"{kind}: its name must be text, got {shown(game.name)}")
 
 
-def make_game(game: GameLike, **settings: Any) -> Game:
+def _made(game: GameLike, settings: Mapping[str, Any]) -> Game:
     if isinstance(game, Game):
         made = game.changed(**settings) if settings else game
     else:
         kind: Any = game_type(game)
-        is_gym = isinstance(game, str) and fold(game).startswith(_GYM)
+        arguments = [str(game).strip().partition(":")[2]] if _adapter(game) else []
         with exit_as_error(game if isinstance(game, str) else kind.__name__):
-            made = kind(str(game).strip()[len(_GYM) :], **settings) if is_gym else kind(**settings)
-    _check_attributes(made)
+            made = kind(*arguments, **settings)
+    if not made.sees_screen:
+        _check_attributes(made)
     return made
+
+
+def make_game(game: GameLike, *, see: str | None = None, **settings: Any) -> Game:
+    """With see="screen", or where the game has no facts, its players get the facts that sight finds in its pictures."""
+    made = _made(game, settings)
+    see = None if see is None else SEE.checked(see)
+    if see == "facts" and (made.sees_screen or not made.has_facts):
+        raise GameError(f"{made.name} gives only pictures; leave out --see facts")
+    if made.sees_screen or (made.has_facts and see != "screen"):
+        return made
+    from oracle.sight.playing import OnScreen
+
+    return OnScreen(made)
+
+
+def as_seen_by(game: Game, policy: Policy) -> Game:
+    """The game as a model sees it: through the model's own sight, if it has one."""
+    if SIGHT_FILE not in policy.companions:
+        if game.sees_screen:
+            raise GameError(f"this model reads a game's facts, not the pictures of {game.name}; train one that does")
+        return game
+    from oracle.sight.playing import OnScreen
+    from oracle.sight.sight import Sight
+
+    return OnScreen(game.game if isinstance(game, OnScreen) else game, Sight.of(policy))

@@ -32,6 +32,7 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 # however large.
 INNER_OPTIONS = {**_OPTIONS, "forceinline": False, "pipeline_class": InnerCompiler}
 _PACKAGE = Path(__file__).parents[1]
+_APART = ("games", "sight")  # the core's compiled code calls nothing in these
 _IS_COMPILED = re.compile(rb"@(jitable|inlined|intrinsic|native)")
 
 # Compiled, `int` keeps a narrow or unsigned type, and mixing those with signed ones gives floats.
@@ -86,7 +87,7 @@ def _files_beside(file: Path) -> list[Path]:
 @cache
 def _source_digest(file: Path) -> str:
     """Covers `file`, the files beside it, and the core's compiled code. One game's edits leave the others cached."""
-    core_files = {each for each in _PACKAGE.rglob("*.py") if not each.is_relative_to(_PACKAGE / "games")}
+    core_files = {each for each in _PACKAGE.rglob("*.py") if each.relative_to(_PACKAGE).parts[0] not in _APART}
     shared_files = set(Path(__file__).parent.glob("*.py"))  # these also hold constants, and settings of the compiler
     sources = [text for text in map(Path.read_bytes, core_files - shared_files) if _IS_COMPILED.search(text)]
     sources += map(Path.read_bytes, shared_files)

@@ -17,8 +17,10 @@ def add_model(parser: Parser) -> None:
 
 
 def add_game_name(parser: Parser, *, required: bool = True) -> None:
-    text = "a built-in game, module:Class or gym:ENV_ID; with --help, lists its settings too"
+    text = "a built-in game, module:Class, gym:ENV_ID or atari:NAME; with --help, lists its settings too"
     parser.add_argument("--game", required=required, help=text)
+    text = "what a player is given: the game's facts, or what sight finds on its screen (facts, if it has any)"
+    parser.add_argument("--see", metavar="facts|screen", help=text)
 
 
 def add_game(parser: Parser, *, required: bool = True, cluster: bool = False) -> None:

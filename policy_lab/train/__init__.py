@@ -33,6 +33,7 @@ def train(
     seed: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    see: str | None = None,
     on_best: "OnBest | None" = None,
     began: float | None = None,
     **settings: Any,
@@ -44,8 +45,8 @@ def train(
     """
     if game is None and data is None:
         raise PolicyError("name what to learn from: --game G or --data PATH")
-    if game is None and (resume or recipe != "default" or teacher or scheduler):
-        flags = "--teacher, --scheduler, --recipe and --resume"
+    if game is None and (resume or recipe != "default" or teacher or scheduler or see):
+        flags = "--see, --teacher, --scheduler, --recipe and --resume"
         raise PolicyError(f"{flags} go with --game; to go on training on data, pass --from MODEL")
     if game is not None and data is not None and is_source(data):
         raise PolicyError("with --game, --data is a folder that 'collect' wrote; leave --game out for a table or a log")
@@ -82,6 +83,7 @@ def train(
                 device=find_device(device),
                 seed=seed,
                 workers=pool,
+                see=see,
                 on_best=on_best,
                 settings=settings,
             )

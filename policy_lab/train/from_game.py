@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from threadpoolctl import threadpool_limits
 
-from oracle.games import GameLike, make_game
+from oracle.games import GameLike, as_seen_by, make_game
 from oracle.parallel.workers import Workers
 from oracle.play.teachers import FunctionTeacher
 from policy_lab.collect import write_data_set
@@ -56,10 +56,12 @@ def train_for_game(
     device: torch.device,
     seed: int | None,
     workers: Workers,
+    see: str | None,
     on_best: OnBest | None,
     settings: Mapping[str, Any],
 ) -> Policy:
-    game = make_game(game, **settings)
+    game = make_game(game, see=see, **settings)
+    game = game if start is None else as_seen_by(game, start)
     recipe = find_recipe(recipe, game.recipes)
     recipe = recipe if seed is None else recipe.but(seed=seed)
     setup = GameSetup(game, settings, recipe)

@@ -75,14 +75,14 @@ def described(policy: Policy, plan: Plan, context: Context, validation: Validati
         **({"license": plan.recipe.license} if plan.recipe.license else {}),
         "training": training,
     }
-    return Policy(policy.schema, policy.weights, about)
+    return Policy(policy.schema, policy.weights, about, plan.game.companions())
 
 
 def _with_usual_scores(policy: Policy, situations: Decisions) -> Policy:
     """Scales the scores by a power of two, so that no choice can change."""
     gap = usual_gap(situations, situations.scores(policy))
     scaled = sharpened(policy, 2.0 ** round(math.log2(_USUAL_GAP / gap)))
-    return Policy(scaled.schema, scaled.weights, policy.about)
+    return Policy(scaled.schema, scaled.weights, policy.about, policy.companions)
 
 
 def _example(plan: Plan, situations: Decisions) -> dict[str, Any]:
@@ -101,11 +101,10 @@ def released(policy: Policy, plan: Plan, context: Context, deadline: float) -> P
     best_stage = STAGES.get(policy.about["training"]["best"]["stage"])
     if best_stage and best_stage.inflates_scores and len(situations):
         policy = _with_usual_scores(policy, situations)
-    with closing(
-        context.workers.play(plan.game, policy, seeds.EVALUATION, sampling=Sampling(deadline=deadline))
-    ) as games:
+    evaluation = seeds.EVALUATION[: plan.game.evaluation_games]
+    with closing(context.workers.play(plan.game, policy, evaluation, sampling=Sampling(deadline=deadline))) as games:
         whole = takewhile(lambda played: not played.out_of_time, games)
-        totals = [played.totals for played in with_progress("evaluate", plan.game, whole, len(seeds.EVALUATION))]
+        totals = [played.totals for played in with_progress("evaluate", plan.game, whole, len(evaluation))]
     scores = summarise(plan.game, seeds.EVALUATION[: len(totals)], totals)
     return policy.with_companions(
         card=game_card(policy, scores),

@@ -96,16 +96,26 @@ def _accumulate(errors: NDArray[np.float32], goes_on: NDArray[np.bool_], decay: 
 
 
 def advantages(
-    rewards: np.ndarray, values: np.ndarray, after: NDArray[np.int8], discount: float, smoothing: float
+    rewards: np.ndarray,
+    values: np.ndarray,
+    after: NDArray[np.int8],
+    discount: float,
+    smoothing: float,
+    ends: NDArray[np.bool_] | None = None,
 ) -> NDArray[np.float32]:
     """Generalised advantage estimates, (decisions, kinds of reward).
 
     `values` are those of the decisions and then of the unplayed questions, from which a game that was cut goes on.
+    Nothing counts as following the decisions that `ends` marks.
     """
     played, unplayed = np.split(values, [len(rewards)])
     following = np.roll(played, -1, axis=0)
     following[after == After.NOTHING] = 0
     following[after == After.UNPLAYED] = unplayed
+    goes_on = after == After.NEXT
+    if ends is not None:
+        following[ends] = 0
+        goes_on &= ~ends
     errors = np.ascontiguousarray(rewards + discount * following - played, np.float32)
-    entry(_accumulate)(errors, after == After.NEXT, discount * smoothing)
+    entry(_accumulate)(errors, goes_on, discount * smoothing)
     return errors

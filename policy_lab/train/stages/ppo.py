@@ -46,6 +46,8 @@ class Ppo(StageSettings, frozen=True):
     first_entropy: Share = 0.6  # a sharper model is softened to this share of a random player's, so that it explores
     curiosity: NotNegative = 1.0  # its weight against the game's rewards; it fades once those tell games apart
     failure_cost: NotNegative | None = None  # taken from the reward when a life is lost; None is the game's
+    reward_power: PositiveShare = 1.0  # under 1, a large reward counts for less than its size
+    life_is_episode: bool = False  # whether a lost life also forfeits all the rewards after it
     variety: Variants = ()
 
     def start(self, policy: Policy, context: Context) -> Stage:
@@ -120,8 +122,10 @@ class PpoStage:
         device = self._context.device
         estimates = [self._critic.values(observations.batch(part)) for part in self._parts(len(observations))]
         values = torch.cat(estimates).cpu().numpy()
-        rewards = np.column_stack([notes["reward"] - self._failure_cost * notes["failed"], curiosity])
-        gains = advantages(rewards, values, experience.after, settings.discount, settings.gae_lambda)
+        earned = np.sign(notes["reward"]) * np.abs(notes["reward"]) ** settings.reward_power
+        rewards = np.column_stack([earned - self._failure_cost * notes["failed"], curiosity])
+        ends = (notes["failed"] > 0) & settings.life_is_episode
+        gains = advantages(rewards, values, experience.after, settings.discount, settings.gae_lambda, ends)
         value = self._critic.targets(torch.tensor(gains + values[: len(notes)], device=device))
         gains = (gains - gains.mean(0)) / (gains.std(0) + 1e-12)
         weights = np.array([self._curiosity.rewards_differ or not self._curiosity.weight, self._curiosity.weight])

@@ -1,0 +1,1 @@
+"""What sight does for every frame, compiled."""

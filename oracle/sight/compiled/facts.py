@@ -1,0 +1,185 @@
+"""Writes the tracks and the terrain as the facts of a request. oracle/sight/schema.py says what each one means."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oracle.jit.compiler import inlined, jitable
+from oracle.jit.native import native
+from oracle.schema import Array
+from oracle.sight.compiled.records import BOX, Bytes, Records, height, width
+from oracle.sight.compiled.tracks import NONE, Tracker, is_in_view
+
+LONGEST_QUIET = 16  # decisions
+_SOON = 4.0  # decisions: what is this far off has half the urgency of what happens now
+_MOVING = 0.25  # pixels a decision
+
+
+def _numbers(names: str) -> np.dtype:
+    return np.dtype([(name, np.float64) for name in names.split()])
+
+
+SHARED = _numbers(
+    "player_seen player_x player_y player_vx player_vy player_width player_height "
+    "player_lean_x player_lean_y player_slant player_stretch "
+    "scroll_x scroll_y object_count quiet leftmost rightmost highest lowest"
+)
+OBJECT = _numbers(
+    "kind dx dy vx vy width height row_urgency row_dx column_urgency column_dy pass_urgency pass_dx pass_dy"
+)
+# A part of the picture in which the terrain is measured. It may be placed from the player's centre.
+CELL = np.dtype([*BOX, ("follows_player", np.float64)])
+_CANDIDATE = np.dtype([("track", np.int64), ("rank", np.int64), ("distance", np.float64)])
+
+
+class Writer(NamedTuple):
+    cells: Records
+    field: Records  # (1,) of CELL: the picture less its borders
+    shared: Records  # (1,) of SHARED. It is also the memory of where the player was
+    cell_shares: Array  # (cells,)
+    objects: Records  # of OBJECT
+    listed: NDArray[np.int64]  # each object's track
+    candidates: Records
+
+
+def new_writer(
+    cells: Records, field: Records, shared: Records, cell_shares: Array, objects: Records, tracks: int
+) -> Writer:
+    return Writer(
+        cells, field, shared, cell_shares, objects, np.zeros(len(objects), np.int64), np.zeros(tracks, _CANDIDATE)
+    )
+
+
+@inlined
+def _write_player(shared: Any, tracker: Tracker) -> None:
+    """A player that is not seen stays where it was."""
+    player = tracker.state[0].player
+    shared.player_seen = player != NONE
+    shared.player_vx = shared.player_vy = 0
+    if player != NONE:
+        thing = tracker.things[player]
+        motion = tracker.motions[player]
+        shared.player_x = motion.x
+        shared.player_y = motion.y
+        shared.player_vx = motion.vx
+        shared.player_vy = motion.vy
+        shared.player_width = width(thing)
+        shared.player_height = height(thing)
+        shared.player_lean_x = thing.lean_x
+        shared.player_lean_y = thing.lean_y
+        shared.player_slant = thing.slant
+        shared.player_stretch = thing.stretch
+
+
+@jitable
+def _gather(writer: Writer, tracker: Tracker) -> int:
+    """List the things other than the player, and write the facts of them all."""
+    shared = writer.shared[0]
+    shared.leftmost = shared.rightmost = shared.highest = shared.lowest = 0
+    shared.quiet = min(shared.quiet + 1, LONGEST_QUIET)
+    count = 0
+    for track in range(tracker.state[0].count):
+        motion = tracker.motions[track]
+        if track == tracker.state[0].player or not is_in_view(motion):
+            continue
+        dx = motion.x - shared.player_x
+        dy = motion.y - shared.player_y
+        writer.candidates[count].track = track
+        writer.candidates[count].distance = dx * dx + dy * dy
+        shared.leftmost = min(shared.leftmost, dx) if count else dx
+        shared.rightmost = max(shared.rightmost, dx) if count else dx
+        shared.highest = min(shared.highest, dy) if count else dy
+        shared.lowest = max(shared.lowest, dy) if count else dy
+        if abs(motion.vx) + abs(motion.vy) > _MOVING:
+            shared.quiet = 0
+        count += 1
+    shared.object_count = count
+    return count
+
+
+@jitable
+def _choose(writer: Writer, tracker: Tracker, count: int) -> int:
+    """The nearest of each kind, then the next nearest of each, and so on: so a crowd cannot hide a rare kind."""
+    candidates = writer.candidates
+    for one in range(count):
+        kind = tracker.things[candidates[one].track].kind
+        candidates[one].rank = 0
+        for other in range(count):
+            if candidates[other].distance < candidates[one].distance:
+                candidates[one].rank += 1 + count * (tracker.things[candidates[other].track].kind == kind)
+    chosen = min(count, len(writer.objects))
+    for place in range(chosen):
+        best = place
+        for other in range(place, count):
+            if candidates[other].rank < candidates[best].rank:
+                best = other
+        writer.listed[place] = candidates[best].track
+        candidates[best] = candidates[place]
+    return chosen
+
+
+@inlined
+def _urgency(time: float) -> float:
+    return _SOON / (_SOON + time)
+
+
+@inlined
+def _crossing(along: float, speed: float, across: float, drift: float) -> tuple[float, float]:
+    """How soon an offset `along` one axis is used up, and the offset `across` it by then."""
+    if along * speed >= 0 or abs(speed) < _MOVING:
+        return 0.0, 0.0
+    return _urgency(-along / speed), across - drift * along / speed
+
+
+@inlined
+def _write_object(row: Any, thing: Any, motion: Any, shared: Any) -> None:
+    row.kind = thing.kind
+    row.dx = motion.x - shared.player_x
+    row.dy = motion.y - shared.player_y
+    row.vx = motion.vx
+    row.vy = motion.vy
+    row.width = width(thing)
+    row.height = height(thing)
+    row.row_urgency, row.row_dx = _crossing(row.dy, row.vy, row.dx, row.vx)
+    row.column_urgency, row.column_dy = _crossing(row.dx, row.vx, row.dy, row.vy)
+    vx = row.vx - shared.player_vx
+    vy = row.vy - shared.player_vy
+    time = -(row.dx * vx + row.dy * vy) / max(vx * vx + vy * vy, _MOVING**2)
+    row.pass_urgency = _urgency(time) if time > 0 else 0.0
+    row.pass_dx = row.dx + vx * max(time, 0.0)
+    row.pass_dy = row.dy + vy * max(time, 0.0)
+
+
+@jitable
+def _terrain_share(terrain: Bytes, cell: Any, field: Any, x: float, y: float) -> float:
+    left = int(max(math.floor(cell.left + x), field.left))
+    right = int(min(math.floor(cell.right + x), field.right))
+    total = 0
+    for row in range(
+        int(max(math.floor(cell.top + y), field.top)), int(min(math.floor(cell.bottom + y), field.bottom))
+    ):
+        pixels = terrain[row, left : max(left, right)]
+        for index in range(len(pixels)):
+            total += pixels[index]
+    return total / (width(cell) * height(cell))
+
+
+@native
+def write_facts(writer: Writer, tracker: Tracker, terrain: Bytes, scroll: Records) -> int:
+    """Returns the number of objects."""
+    shared = writer.shared[0]
+    shared.scroll_x = scroll[0].x
+    shared.scroll_y = scroll[0].y
+    _write_player(shared, tracker)
+    count = _choose(writer, tracker, _gather(writer, tracker))
+    for place in range(count):
+        track = writer.listed[place]
+        _write_object(writer.objects[place], tracker.things[track], tracker.motions[track], shared)
+    for index in range(len(writer.cells)):
+        cell = writer.cells[index]
+        x = cell.follows_player * shared.player_x
+        y = cell.follows_player * shared.player_y
+        writer.cell_shares[index] = _terrain_share(terrain, cell, writer.field[0], x, y)
+    return count

@@ -1,0 +1,41 @@
+"""Draws what an observer sees over the frame, for a person to check."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from oracle.contract import Picture
+from oracle.sight.observer import Seen
+
+_SIDE = 420  # pixels; a smaller picture is enlarged, to leave room for thin lines and letters
+_PLAYER_COLOUR = "#ffffff"
+_KIND_COLOURS = ("#00e5ff", "#ffd600", "#ff6ec7", "#76ff03", "#ff9100", "#b388ff")
+_DECISIONS_AHEAD = 3  # that a velocity's line reaches
+
+
+@cache
+def _font() -> Any:
+    return ImageFont.load_default(11)
+
+
+def with_boxes(frames: Sequence[Picture], seen: Sequence[Seen], background: Picture) -> Picture:
+    """The latest frame, with each object's box, kind and velocity. The player's box is white."""
+    frame = frames[-1]
+    if len(frames) > 1 and background.size:  # show what flickers too
+        frame = np.where((frame == background).all(-1, keepdims=True), frames[-2], frame)
+    height, width, _ = frame.shape
+    scale = max(_SIDE // max(height, width), 1)
+    image = Image.fromarray(frame).resize((width * scale, height * scale), Image.Resampling.NEAREST)
+    pen = ImageDraw.Draw(image)
+    pen.fontmode = "1"
+    for kind, box, (vx, vy), is_player in seen:
+        colour = _PLAYER_COLOUR if is_player else _KIND_COLOURS[ord(kind[0]) % len(_KIND_COLOURS)]
+        left, top, right, bottom = (edge * scale for edge in box)
+        pen.rectangle((left - 2, top - 2, right + 1, bottom + 1), outline=colour)
+        x, y = (left + right) / 2, (top + bottom) / 2
+        pen.line((x, y, x + vx * scale * _DECISIONS_AHEAD, y + vy * scale * _DECISIONS_AHEAD), colour)
+        pen.text((x, top - 3), "player" if is_player else kind, colour, _font(), anchor="mb")
+    return np.asarray(image)

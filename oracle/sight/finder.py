@@ -1,0 +1,63 @@
+"""A finder turns pictures into things. Sight's own knows the background and the colours, and needs no label."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from oracle.contract import Picture
+from oracle.sight.compiled.camera import follow, new_camera
+from oracle.sight.compiled.records import PANEL, Bytes, Records
+from oracle.sight.compiled.runs import new_scanner
+from oracle.sight.compiled.things import add_things, new_sorter
+from oracle.sight.sight import Sight
+
+_PIXELS_A_GAP = 160  # of the picture's shorter side, for each blank pixel that a sprite may have inside it
+_WIDEST_GAP = 3
+
+
+class Found(NamedTuple):
+    """A finder may reuse these arrays in its next call."""
+
+    things: Records  # of THING
+    count: int  # type: ignore[assignment]  # of the things; the rows after them mean nothing
+    terrain: Bytes  # (height, width): 1 where the latest frame has terrain
+    scroll: Records  # (1,) of SCROLL
+
+
+class Finder(Protocol):
+    """Serves one game in progress. The tracker and the facts need nothing else of it."""
+
+    def find(self, frames: Sequence[Picture]) -> Found:
+        """`frames` are one decision's, oldest first. They have been checked, and are contiguous."""
+
+    def copy(self) -> "Finder":
+        """One that goes on from the same memory of earlier frames."""
+
+
+class BackgroundFinder:
+    """A thing is a connected patch that differs from the background, in colours that are drawn together."""
+
+    def __init__(self, sight: Sight) -> None:
+        gap = min(max(min(sight.size) // _PIXELS_A_GAP, 1), _WIDEST_GAP)
+        self._scanner = new_scanner(sight.size, sight.background, sight.background_terrain, sight.roles, gap)
+        self._earlier_scanner = self._scanner._replace(terrain=self._scanner.terrain.copy())
+        self._sorter = new_sorter(sight.panels.view(PANEL).ravel(), sight.kind_looks)
+        self._camera = new_camera(sight.scroll_reach_x, sight.scroll_reach_y)
+        self._sight = sight
+        self._before: Picture | None = None
+
+    def find(self, frames: Sequence[Picture]) -> Found:
+        latest = frames[-1]
+        count = add_things(self._scanner, self._sorter, latest.reshape(len(latest), -1), 0)
+        if len(frames) > 1:  # a sprite that flickers may be in this one alone
+            count = add_things(self._earlier_scanner, self._sorter, frames[-2].reshape(len(latest), -1), count)
+        if self._sight.scrolls:
+            if self._before is not None:
+                follow(self._camera, self._before, latest, self._scanner.terrain)
+            self._before = latest.copy()
+        return Found(self._sorter.things, count, self._scanner.terrain, self._camera.scroll)
+
+    def copy(self) -> "BackgroundFinder":
+        twin = BackgroundFinder(self._sight)
+        twin._before = self._before
+        twin._camera.scroll[:] = self._camera.scroll
+        return twin

@@ -1,0 +1,133 @@
+"""An observer watches one game in progress, and turns each decision's pictures into facts."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oracle.contract import Picture
+from oracle.schema import NAME_COLUMN, Array
+from oracle.sight.compiled.facts import CELL, OBJECT, SHARED, new_writer, write_facts
+from oracle.sight.compiled.records import Records, field_count
+from oracle.sight.compiled.tracks import NONE, new_tracker, track
+from oracle.sight.finder import BackgroundFinder, Finder
+from oracle.sight.schema import LAST_ACTIONS, kind_name
+from oracle.sight.sight import MAX_PIXELS, MIN_SIDE, Sight
+from structured_policy import RequestError
+
+FRAMES_SEEN = 2  # of a decision's, the latest
+
+_REACH = 0.15  # of the picture's longer side: the farthest that a thing is followed in a decision
+_FIRST_SHARED = NAME_COLUMN + 1
+_FIRST_ACTION = _FIRST_SHARED + field_count(SHARED)
+_FIRST_CELL = _FIRST_ACTION + len(LAST_ACTIONS)
+
+
+class Seen(NamedTuple):
+    """One object of a request, or the player."""
+
+    kind: str
+    box: tuple[float, float, float, float]  # left, top, right and bottom, in pixels
+    velocity: tuple[float, float]  # in pixels a decision, against the scenery
+    is_player: bool
+
+
+def _checked_frame(frame: Any, size: tuple[int, int] | None) -> Picture:
+    if not isinstance(frame, np.ndarray):
+        raise RequestError(f"a frame must be a NumPy array, got {type(frame).__name__}; convert it with numpy.asarray")
+    if frame.dtype != np.uint8:
+        raise RequestError(f"a frame must be of type uint8, from 0 to 255; got {frame.dtype}")
+    if frame.ndim != 3 or frame.shape[2] != 3:
+        raise RequestError(f"a frame must be RGB, of shape (height, width, 3); got {frame.shape}")
+    height, width, _ = frame.shape
+    if size is None and (min(height, width) < MIN_SIDE or height * width > MAX_PIXELS):
+        raise RequestError(f"a frame must be from {MIN_SIDE}×{MIN_SIDE} to 3840×2160 pixels, got {width}×{height}")
+    if size is not None and (height, width) != size:
+        raise RequestError(f"sight was learnt on frames of shape {(*size, 3)}, got {frame.shape}; give it that size")
+    return np.ascontiguousarray(frame)
+
+
+def checked_frames(frames: Any, size: tuple[int, int] | None) -> list[Picture]:
+    """The latest of a decision's frames, from one frame or a sequence of them. With no `size`, any will do."""
+    if not isinstance(frames, (list, tuple)) and getattr(frames, "ndim", None) != 4:
+        frames = [frames]
+    if not len(frames):
+        raise RequestError("there is no frame; give one, or a list of the latest ones")
+    return [_checked_frame(frame, size) for frame in frames[-FRAMES_SEEN:]]
+
+
+class Observer:
+    """Make a new one for each game."""
+
+    def __init__(self, sight: Sight, finder: Finder | None = None) -> None:
+        self.sight = sight
+        self._finder = finder or BackgroundFinder(sight)
+        self._tracker = new_tracker(_REACH * max(sight.size), sight.player_looks, sight.player_range)
+        self._row = np.zeros(_FIRST_CELL + len(sight.cells))
+        self._row[_FIRST_ACTION:_FIRST_CELL] = np.nan
+        self._objects = np.zeros((sight.most_objects, field_count(OBJECT)))
+        self._count = 0
+        shared = self._row[_FIRST_SHARED:_FIRST_ACTION].view(SHARED)
+        shared["player_x"], shared["player_y"] = sight.player_range.reshape(2, 2).mean(0)
+        self._writer = new_writer(
+            sight.cells.view(CELL).ravel(),
+            np.append(sight.field, 0).view(CELL),
+            shared,
+            self._row[_FIRST_CELL:],
+            self._objects.view(OBJECT).ravel(),
+            len(self._tracker.things),
+        )
+
+    def copy(self) -> "Observer":
+        twin = Observer(self.sight, self._finder.copy())
+        twin._count = self._count
+        for own, other in zip(self._memory(), twin._memory(), strict=True):
+            other[:] = own
+        return twin
+
+    def _memory(self) -> list[np.ndarray]:
+        tracker = self._tracker
+        return [tracker.state, tracker.things, tracker.motions, self._row, self._objects, self._writer.listed]
+
+    def look(self, frames: Any) -> None:
+        """Take in a decision's frames."""
+        found = self._finder.find(checked_frames(frames, self.sight.size))
+        track(self._tracker, found.things, found.count, found.scroll)
+        self._count = write_facts(self._writer, self._tracker, found.terrain, found.scroll)
+
+    def note_played(self, option: int) -> None:
+        """`option` is an index into the sight's options."""
+        row = self._row
+        row[_FIRST_ACTION + 1 : _FIRST_CELL] = row[_FIRST_ACTION : _FIRST_CELL - 1]
+        row[_FIRST_ACTION] = option
+
+    def write_options(self, facts: Array, options: Sequence[int] | np.ndarray) -> None:
+        """Write a row of raw facts for each of these options, which are indices too."""
+        facts[: len(options)] = self._row
+        facts[: len(options), NAME_COLUMN] = options
+
+    @property
+    def objects(self) -> Array:
+        """Raw facts (objects, object facts), which the next look overwrites."""
+        return self._objects[: self._count]
+
+    def tracks(self) -> tuple[Records, Records]:
+        """A copy of the THING and the MOTION of everything that the latest frames showed."""
+        count = self._tracker.state["count"][0]
+        shown = self._tracker.motions["missed"][:count] == 0
+        return self._tracker.things[:count][shown], self._tracker.motions[:count][shown]
+
+    def seen(self) -> list[Seen]:
+        """The player, if it is in view, and then the request's objects."""
+        player = int(self._tracker.state["player"][0])
+        listed = [player] * (player != NONE) + self._writer.listed[: self._count].tolist()
+        return [self._seen(each, each == player) for each in listed]
+
+    def _seen(self, index: int, is_player: bool) -> Seen:
+        left, top, right, bottom, kind = self._tracker.things[["left", "top", "right", "bottom", "kind"]][index].item()
+        x, y, vx, vy = self._tracker.motions[["x", "y", "vx", "vy"]][index].item()
+        half_width = (right - left) / 2
+        half_height = (bottom - top) / 2
+        return Seen(
+            kind_name(kind), (x - half_width, y - half_height, x + half_width, y + half_height), (vx, vy), is_player
+        )

@@ -1,0 +1,132 @@
+"""The facts that sight gives, what they mean, and how a new model scales them."""
+
+from typing import TYPE_CHECKING
+
+from oracle.schema import name_fact, name_inputs
+from oracle.sight.compiled.facts import LONGEST_QUIET, OBJECT, SHARED
+from structured_policy import Fact, Input, Schema
+
+if TYPE_CHECKING:
+    from oracle.sight.sight import Sight
+
+LAST_ACTIONS = ("last_action_1", "last_action_2", "last_action_3")
+
+_NEAR = 0.1  # of the picture's longer side. Offsets within it are read again, finely
+_FAST = 0.02  # of it, each decision
+_QUIET_SCALE = 4.0  # of inputs that are many and seldom decide, so that they do not drown the others at first
+
+_NOTES = {
+    "player_seen": "whether the player is in view; if not, the facts are of where it last was",
+    "player_x": "the player's centre, in pixels from the left",
+    "player_y": "the player's centre, in pixels from the top",
+    "player_vx": "the player's velocity to the right, in pixels a decision",
+    "player_vy": "the player's velocity downward, in pixels a decision",
+    "player_width": "in pixels",
+    "player_height": "in pixels",
+    "player_lean_x": "how far right of its box's centre the player's pixels lie, from -1 to 1",
+    "player_lean_y": "how far below its box's centre the player's pixels lie, from -1 to 1",
+    "player_slant": "how much the player's pixels lie along a diagonal, from -1 to 1",
+    "player_stretch": "how much wider than tall the player's pixels lie, from -1 to 1",
+    "scroll_x": "how far the view has just moved to the right, in pixels",
+    "scroll_y": "how far the view has just moved down, in pixels",
+    "object_count": "how many objects are in view, listed or not",
+    "quiet": f"decisions since an object last moved, up to {LONGEST_QUIET}",
+    "leftmost": "the least dx of any object in view",
+    "rightmost": "the greatest dx of any object in view",
+    "highest": "the least dy of any object in view",
+    "lowest": "the greatest dy of any object in view",
+    **{name: f"the option played {ago} decision{'s' * (ago > 1)} ago" for ago, name in enumerate(LAST_ACTIONS, 1)},
+    "kind": "the learnt look that the object is nearest to",
+    "dx": "pixels from the player to the right",
+    "dy": "pixels from the player downward",
+    "vx": "velocity to the right, in pixels a decision",
+    "vy": "velocity downward, in pixels a decision",
+    "width": "in pixels",
+    "height": "in pixels",
+    "row_urgency": "how soon it reaches the player's row on a straight course: 1 is now, and 0 is never",
+    "row_dx": "its dx by then",
+    "column_urgency": "how soon it reaches the player's column on a straight course: 1 is now, and 0 is never",
+    "column_dy": "its dy by then",
+    "pass_urgency": "how soon it is nearest the player if both keep their courses: 1 is now, and 0 is never",
+    "pass_dx": "its dx by then",
+    "pass_dy": "its dy by then",
+}
+
+
+def kind_name(number: int) -> str:
+    return chr(ord("a") + number)
+
+
+def _cell_names(sight: "Sight") -> list[str]:
+    return [f"{'near' if cell[-1] else 'terrain'}_{number}" for number, cell in enumerate(sight.cells)]
+
+
+def fact_notes(sight: "Sight") -> dict[str, str]:
+    notes = dict(_NOTES)
+    for name, (left, top, right, bottom, follows) in zip(_cell_names(sight), sight.cells.tolist(), strict=True):
+        origin = "the player" if follows else "the top left corner"
+        notes[name] = f"the share of terrain at x {left:g} to {right:g} and y {top:g} to {bottom:g} from {origin}"
+    return notes
+
+
+def _signed(fact: str, limit: float, scale: float, name: str = "") -> Input:
+    return Input(name or fact, fact, -limit, limit, 0.0, scale)
+
+
+def _ranged(fact: str, limit: float) -> Input:
+    return Input(fact, fact, 0.0, limit, limit / 2, limit / 2)
+
+
+def _one_hot(fact: Fact, scale: float) -> list[Input]:
+    return [
+        Input(f"{fact.name}_is_{each}", fact.name, scale=scale, transform="equals", category=each)
+        for each in fact.categories
+    ]
+
+
+def _shared_inputs(sight: "Sight", side: float) -> list[Input]:
+    speeds = ["player_vx", "player_vy"] + ["scroll_x", "scroll_y"] * sight.scrolls
+    return [
+        _ranged("player_seen", 1),
+        _ranged("player_x", sight.width),
+        _ranged("player_y", sight.height),
+        *(_signed(name, 8 * _FAST * side, 2 * _FAST * side) for name in speeds),
+        *(_ranged(name, _NEAR * side) for name in ("player_width", "player_height")),
+        *(_signed(name, 1, 0.5) for name in ("player_lean_x", "player_lean_y", "player_slant", "player_stretch")),
+        Input("object_count", "object_count", 0, 256, 2.0, 1.0, transform="asinh"),
+        _ranged("quiet", LONGEST_QUIET),
+        *(_signed(name, side, side / 2) for name in ("leftmost", "rightmost", "highest", "lowest")),
+    ]
+
+
+def _object_inputs(side: float) -> list[Input]:
+    near = _NEAR * side
+    return [
+        *(_signed(name, side, side / 4) for name in ("dx", "dy", "row_dx", "column_dy")),
+        *(_signed(name, near, near / 2, f"near_{name}") for name in ("dx", "dy", "row_dx", "column_dy")),
+        *(_signed(name, 2 * near, near) for name in ("pass_dx", "pass_dy")),
+        *(_signed(name, 6 * _FAST * side, _FAST * side) for name in ("vx", "vy")),
+        *(Input(name, name, 0, side, 2.5, 1.0, transform="asinh") for name in ("width", "height")),
+        *(_ranged(name, 1) for name in ("row_urgency", "column_urgency", "pass_urgency")),
+    ]
+
+
+def sight_schema(sight: "Sight") -> Schema:
+    """The columns are the option's name, then SHARED, the last actions and the cells. An object's are OBJECT."""
+    side = float(max(sight.size))
+    shared = [Fact(name, "shared", "boolean" if name == "player_seen" else "number") for name in SHARED.names or ()]
+    actions = [Fact(name, "shared", "category", required=False, categories=sight.options) for name in LAST_ACTIONS]
+    cells = _cell_names(sight)
+    kind = Fact("kind", "object", "category", categories=tuple(map(kind_name, range(len(sight.kind_looks)))))
+    inputs = [
+        *_shared_inputs(sight, side),
+        *(each for ago, fact in enumerate(actions, 1) for each in _one_hot(fact, float(ago))),
+        *(Input(name, name, 0, 1, 0.0, _QUIET_SCALE) for name in cells),
+        *(each._replace(scale=1 / _QUIET_SCALE) for each in name_inputs(sight.options)),
+    ]
+    return Schema(
+        [name_fact(sight.options), *shared, *actions, *(Fact(name, "shared") for name in cells)],
+        inputs,
+        object_facts=[kind if name == "kind" else Fact(name, "object") for name in OBJECT.names or ()],
+        object_inputs=[*_one_hot(kind, 1.0), *_object_inputs(side)],
+    )

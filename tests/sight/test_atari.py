@@ -1,0 +1,64 @@
+"""The Atari adapter against the emulator itself, and the released models."""
+
+import numpy as np
+import pytest
+from ale_py import Action, ALEInterface, roms
+
+from oracle import GameError, check_game
+from oracle.adapters.atari import AtariGame
+from oracle.games import make_game
+
+
+def test_a_decision_is_four_frames_of_which_the_last_two_are_seen():
+    game = AtariGame("space invaders", sticky=0)
+    assert game.name == "atari:SpaceInvaders"
+    assert game.options == ("fire", "left", "leftfire", "noop", "right", "rightfire")
+    world = game.new_world()
+    world.start(100)
+    emulator = ALEInterface()
+    emulator.setFloat("repeat_action_probability", 0.0)
+    emulator.loadROM(roms.get_rom_path("space_invaders"))
+    emulator.reset_game()
+    noops = world.game.report()["frames"]
+    assert 1 <= noops <= 30
+    score = sum(emulator.act(Action.NOOP) for _ in range(noops))
+    while not emulator.game_over():
+        _, is_over = world.game.play("rightfire")
+        frames = []
+        for _ in range(4):
+            score += emulator.act(Action.RIGHTFIRE)
+            frames.append(emulator.getScreenRGB())
+        assert np.array_equal(game.frames(world), frames[2:])
+    assert is_over and not world.game.was_truncated()
+    assert world.game.report()["score"] == score > 0 and world.failures() == 3
+
+
+def test_a_seed_fixes_the_game_and_sticky_actions_change_it():
+    def trace(game):
+        game.start(7)
+        return [(game.play(("left", "right")[step // 2 % 2]), game.render().tobytes()) for step in range(40)]
+
+    game = AtariGame("Breakout")
+    assert trace(game) == trace(game) != trace(AtariGame("Breakout", sticky=0))
+
+
+def test_the_cap_truncates():
+    game = AtariGame("Pong", max_frames=100)
+    game.start(1)
+    while not game.play("noop")[1]:
+        pass
+    assert game.was_truncated() and 100 <= game.report()["frames"] < 104
+
+
+@pytest.mark.parametrize(("name", "words"), [("Brekout", "Breakout"), ("", "no ROM"), ("Joust", "one player")])
+def test_a_rom_that_cannot_be_played_is_refused(name, words):
+    with pytest.raises(GameError, match=words):
+        make_game(f"atari:{name}")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "column"), [("Pong", 142), ("Freeway", 47)])
+def test_the_player_is_told_from_its_look_alike(name, column):
+    game = make_game(f"atari:{name}")
+    check_game(game)
+    assert game.sight.player_range[::2] == pytest.approx([column, column], abs=2)

@@ -1,0 +1,184 @@
+"""Sight on drawn scenes whose right answer is known."""
+
+import random
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scenes import GREEN, MOVES, RED, YELLOW, Catch, CatchOnPicture, Runner, on_screen, paint
+
+from oracle.schema import as_state
+from oracle.sight.compiled.records import MOST_THINGS
+from oracle.sight.finder import BackgroundFinder, Found
+from oracle.sight.learning import Moment, learn_sight
+from oracle.sight.observer import Observer
+
+
+def watched(kind, decisions, seed=5):
+    """The game and its observer, after each of some random decisions."""
+    game = kind()
+    world = game.new_world()
+    world.start(seed)
+    observer = Observer(on_screen(kind).sight)
+    rng = random.Random(seed)
+    for _ in range(decisions):
+        observer.look(game.frames(world))
+        yield world.game, observer
+        option = rng.choice(list(MOVES))
+        observer.note_played(game.options.index(option))
+        world.game.play(option)
+
+
+def state(observer):
+    schema = observer.sight.schema
+    rows = np.zeros((1, len(schema.facts)))
+    observer.write_options(rows, [0])
+    return as_state(schema, rows, objects=observer.objects)
+
+
+@pytest.mark.parametrize("kind", [Catch, CatchOnPicture])
+def test_every_object_is_found_whole_and_nothing_else(kind):
+    for game, observer in watched(kind, 100):
+        player, *others = observer.seen()
+        assert player.is_player and player.box == (game.x, 88, game.x + 12, 94)
+        x, y = game.fruit
+        twin = (game.twin, 32, game.twin + 12, 38)
+        assert {each.box for each in others} == {(x, y, x + 4, y + 4), twin, (game.moth, 25, game.moth + 6, 29)}
+
+
+def test_kinds_go_by_look_and_velocities_by_motion():
+    kinds = set()
+    for game, observer in watched(Catch, 60):
+        by_height = sorted(observer.seen(), key=lambda each: each.box[1])
+        kinds.add(tuple(each.kind for each in by_height))
+        moth, _, fruit, _ = by_height
+        if game.fruit[1] > 45:
+            assert fruit.velocity == (0, 5)
+        if game.steps > 1 and game.moth > 4:
+            assert moth.velocity == (2, 0)
+    [(moth, twin, fruit, player)] = kinds
+    assert twin == player and len({moth, fruit, player}) == 3
+
+
+def test_a_course_is_worked_out_from_the_player():
+    game, observer = next(islice(watched(Catch, 4), 3, None))
+    [fruit] = [each for each in state(observer)["objects"] if each["vy"] == 5]
+    assert (fruit["dx"], fruit["dy"]) == (game.fruit[0] + 2 - game.x - 6, 57 - 91)
+    assert fruit["row_dx"] == fruit["dx"] and fruit["row_urgency"] == pytest.approx(4 / (4 + 34 / 5))
+    assert fruit["column_urgency"] == 0
+
+
+def test_the_last_actions_are_facts():
+    observer = Observer(on_screen(Catch).sight)
+    assert "last_action_1" not in state(observer)
+    for option in (2, 0, 1, 1):
+        observer.note_played(option)
+    assert [state(observer)[f"last_action_{ago}"] for ago in (1, 2, 3)] == ["right", "right", "left"]
+
+
+def test_bricks_that_go_are_missed_in_their_own_cells():
+    cells = on_screen(Catch).sight.cells
+    for game, observer in watched(Catch, 100):
+        shares = [value for name, value in state(observer).items() if name.startswith(("terrain_", "near_"))]
+        areas = (cells[:, 2] - cells[:, 0]) * (cells[:, 3] - cells[:, 1])
+        assert np.dot(shares, areas) == pytest.approx(8 * game.bricks * 6)
+
+
+def test_a_scrolling_view_is_followed_and_its_terrain_measured():
+    before = 0
+    cells = on_screen(Runner).sight.cells.astype(int)
+    for game, observer in watched(Runner, 40):
+        facts = state(observer)
+        player, bird = observer.seen()
+        assert player.box[::2] == (76, 84) and player.box[3] - player.box[1] == 10
+        assert facts["scroll_x"] == facts["player_vx"] == game.x - before
+        if game.steps > 1 and 12 < bird.box[0] < 138:
+            assert bird.velocity == (3, 0)
+        before = game.x
+        pillars = np.pad((game.render() == (130, 80, 30)).all(-1), 200)
+        x, y = 200 + 80, 200 + int(facts["player_y"])
+        for number, (left, top, right, bottom, _) in enumerate(cells):
+            expected = pillars[y + top : y + bottom, x + left : x + right].mean()
+            assert facts[f"near_{number}"] == pytest.approx(expected)
+
+
+def test_a_sprite_that_flickers_from_one_decision_to_the_next_stays_in_view():
+    game = Catch()
+    game.start(7)
+    observer = Observer(on_screen(Catch).sight)
+    game.moth = 0
+    for step in range(12):
+        observer.look(game.render(has_moth=step % 2 == 0))
+        if step >= 5:
+            assert (game.moth, 25, game.moth + 6, 29) in [each.box for each in observer.seen()]
+        game.play("stay")
+
+
+def test_a_crowd_does_not_hide_a_rare_kind():
+    picture = Catch.backdrop.copy()
+    for place in range(40):
+        paint(picture, 8 + place % 10 * 8, 54 + place // 10 * 8, 4, 4, YELLOW)
+    paint(picture, 0, 25, 6, 4, GREEN)
+    observer = Observer(on_screen(Catch).sight)
+    observer.look(picture)
+    assert state(observer)["object_count"] == 41 and len(observer.objects) == 16
+    assert (0, 25, 6, 29) in [each.box for each in observer.seen()]
+
+
+def test_among_thousands_of_specks_the_largest_things_are_kept():
+    picture = np.zeros((400, 400, 3), np.uint8)
+    blank = learn_sight(lambda: [[Moment([picture], None)] * 3], ["only"])
+    picture[::5, ::5] = RED
+    paint(picture, 300, 350, 21, 21, RED)
+    found = BackgroundFinder(blank).find([picture])
+    assert found.count == MOST_THINGS and (300, 350) in found.things[["left", "top"]].tolist()
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.sets(st.tuples(st.integers(0, 13), st.integers(0, 13)), max_size=70))
+def test_things_are_the_connected_patches(squares):
+    picture = np.zeros((96, 96, 3), np.uint8)
+    for x, y in squares:
+        paint(picture, 20 + 3 * x, 40 + 3 * y, 3, 3, GREEN)
+    boxes = []
+    left = set(squares)
+    while left:
+        patch = [left.pop()]
+        for x, y in patch:
+            near = {(x + dx, y + dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1)} & left
+            left -= near
+            patch += near
+        boxes.append((*(np.min(patch, 0) * 3 + (20, 40)), *(np.max(patch, 0) * 3 + (23, 43))))
+    found = BackgroundFinder(on_screen(Catch).sight).find([picture])
+    assert sorted(found.things[: found.count][["left", "top", "right", "bottom"]].tolist()) == sorted(boxes)
+
+
+def test_another_finder_can_stand_in():
+    sight = on_screen(Catch).sight
+
+    class Shifted(BackgroundFinder):
+        def find(self, frames):
+            things, *rest = super().find(frames)
+            things["left"] += 1
+            things["right"] += 1
+            return Found(things, *rest)
+
+    game = Catch()
+    game.start(1)
+    observer = Observer(replace(sight), Shifted(sight))
+    observer.look(game.render())
+    assert state(observer)["player_x"] == 44 + 6 + 1
+
+
+def test_nothing_is_taken_for_the_player_where_the_keys_do_nothing():
+    def takes():
+        game = Catch()
+        rng = random.Random(0)
+        for seed in range(5):
+            game.start(seed)
+            yield (Moment([game.render()], rng.choice(list(MOVES))) for _ in range(120) if game.play("stay"))
+
+    assert not len(learn_sight(takes, MOVES).player_looks)
