@@ -1,37 +1,33 @@
-"""Time and memory of training as a table grows."""
+"""Time and memory of training as a table grows. As a script, it takes the numbers of decisions to try."""
 
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
+import made_up
 import pyarrow.csv
 from measure import Row, process_cost
 
-OPTIONS, FACTS = 4, 6
+USUAL_DECISIONS = 4000
 
 
-def write_table(path: Path, decisions: int) -> None:
-    rng = np.random.default_rng(0)
-    facts, income = rng.normal(size=(FACTS, decisions, OPTIONS)).round(3), rng.integers(10, 99, (decisions, 1))
-    utility = facts[0] * income / 40 - np.abs(facts[1]) + facts[2] * facts[3] + rng.gumbel(size=facts[0].shape)
-    columns = {
-        "decision": np.repeat(np.arange(decisions), OPTIONS),
-        "option": pa.array(["air", "bus", "car", "train"]).take(np.tile(np.arange(OPTIONS), decisions)),
-        "chosen": (utility == utility.max(axis=1, keepdims=True)).ravel().astype(np.int8),
-        "income": np.repeat(income, OPTIONS),
-        **{f"fact{number}": values.ravel() for number, values in enumerate(facts)},
-    }
-    pyarrow.csv.write_csv(pa.table(columns), path)
+def training_cost(decisions: int) -> tuple[float, float]:
+    """The seconds and peak MB of `train` on a CSV with four options and six facts."""
+    with tempfile.TemporaryDirectory() as folder:
+        table = Path(folder, "table.csv")
+        pyarrow.csv.write_csv(made_up.choices("smooth", decisions, seed=0), table)
+        return process_cost("-m", "policy_lab", "train", "--data", table, "--out", Path(folder, "model"), repeats=1)
 
 
 def growth() -> Iterator[Row]:
-    costs = []
-    for size in (1_000_000, 100_000):
-        with tempfile.TemporaryDirectory() as folder:
-            write_table(table := Path(folder, "table.csv"), size)
-            command = ("-m", "policy_lab", "train", "--data", table, "--out", Path(folder, "model"))
-            costs.append(process_cost(*command, repeats=1))
-    for measure, unit in enumerate(("s", "MB")):
-        yield Row("train on a CSV of a million decisions", costs[0][measure], "100,000", costs[1][measure], unit)
+    usual = training_cost(USUAL_DECISIONS)
+    large = training_cost(10 * USUAL_DECISIONS)
+    for index, unit in enumerate(("s", "MB")):
+        work = f"train on a CSV of {10 * USUAL_DECISIONS:,} decisions"
+        yield Row(work, large[index], f"{USUAL_DECISIONS:,}", usual[index], unit)
+
+
+if __name__ == "__main__":
+    for size in map(int, sys.argv[1:]):
+        print("{:,} decisions: {:.1f} s, {:.0f} MB".format(size, *training_cost(size)), flush=True)

@@ -150,10 +150,10 @@ class Decisions:
             joined["objects"] = Objects.join(objects)
         return replace(parts[0], **joined)
 
-    def parts(self, size: int) -> Iterator["Decisions"]:
-        """All the decisions in their order, `size` at a time."""
-        for start in range(0, len(self), size):
-            yield self.take(np.arange(start, min(start + size, len(self))))
+    def parts(self, rows: int) -> Iterator["Decisions"]:
+        """All the decisions in their order, about so many rows at a time."""
+        for chosen in runs_of_equals(self.starts // rows):
+            yield self.take(chosen)
 
     def without_facts(self) -> "Decisions":
         """Enough to measure scores by, in little memory."""

@@ -5,6 +5,7 @@ import re
 import sys
 from dataclasses import replace
 
+import lightgbm
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -21,9 +22,12 @@ from policy_lab.network import fresh_policy
 from policy_lab.review import review
 from policy_lab.score import score
 from policy_lab.train import train
+from policy_lab.train.fit import find_device
 from policy_lab.train.fitting import deadline
 from policy_lab.train.fitting.folds import split_into_folds
+from policy_lab.train.fitting.forest import MOST_LEAVES, Forest
 from policy_lab.train.fitting.trends import with_trends
+from policy_lab.train.from_data import train_on_data
 from structured_policy import Fact, Policy, Schema
 
 MODES = np.array(["bus", "car", "train"])
@@ -144,6 +148,20 @@ def test_trends_change_no_score_inside_the_range(seed, has_objects):
     assert decisions.scores(with_trends(policy, decisions)) == pytest.approx(decisions.scores(policy), abs=1e-5)
 
 
+@pytest.mark.parametrize(("leaves", "rounds"), [(2, 5), (MOST_LEAVES, 20)])
+def test_a_forest_gives_lightgbms_sums(leaves, rounds):
+    rng = np.random.default_rng(leaves)
+    features = rng.normal(size=(1300, 4)).round(1).astype(np.float32)
+    features[:, :2][rng.random((1300, 2)) < 0.2] = np.nan
+    features[1000:][rng.random((300, 4)) < 0.2] = np.nan  # also where training met none
+    labels = np.nan_to_num(features, nan=3).sum(1) + rng.normal(size=1300)
+    settings = {"num_leaves": leaves, "min_data_in_leaf": 2, "verbosity": -1, "num_threads": 1}
+    booster = lightgbm.train(settings, lightgbm.Dataset(features[:1000], labels[:1000]), 20)
+    expected = booster.predict(features, num_iteration=rounds, num_threads=1)
+    assert Forest(booster, rounds).scores(features) == pytest.approx(expected)
+    assert not Forest(booster, 0).scores(features).any()
+
+
 def test_importance_finds_the_facts_that_matter(folder):
     policy = Policy.from_pretrained(folder)
     importance = policy.scores["importance"]
@@ -174,9 +192,6 @@ def test_a_fit_ends_with_a_model_soon_after_its_deadline(tmp_path, monkeypatch, 
     table = commutes(tmp_path / "a.csv", 0)
     clock = iter(range(10**9))
     monkeypatch.setattr(deadline, "time", type("Clock", (), {"monotonic": staticmethod(lambda: next(clock))}))
-    from policy_lab.train.fit import find_device
-    from policy_lab.train.from_data import train_on_data
-
     policy = train_on_data(table, tmp_path / "model", start=None, deadline=looks, device=find_device("cpu"), seed=0)
     assert next(clock) < looks + 40
     assert score(table, model=tmp_path / "model")["cross_entropy"] < np.log(3)

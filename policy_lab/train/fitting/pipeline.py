@@ -25,6 +25,7 @@ from policy_lab.train.fitting.trends import spare_units, with_trends
 from structured_policy import Policy, Schema
 
 _STEPS_WITHOUT_FOLDS = 200
+_ROWS_COMPARED = 8192
 _LEAST_GAIN_FOR_A_STUDENT = 0.002  # in held-out cross-entropy, over a lone network
 
 
@@ -122,7 +123,7 @@ def _fit_on_folds(folds: Folds, schema: Schema, inferred: bool, hidden: int, job
         deadline=deadline.share(0.9),
     )
     # A student that the deadline cut short may be further from the ensemble than one of its networks is.
-    sample = next(taught.parts(2048))
+    sample = next(taught.parts(_ROWS_COMPARED))
     if cross_entropy(sample, sample.scores(network)) < cross_entropy(sample, sample.scores(student)):
         return network, held_out_report(networks, fact_importance(networks, job.seed, deadline))
     return student, held_out_report(ensemble, importance, ", for the ensemble that this model copies")

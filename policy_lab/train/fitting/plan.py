@@ -52,7 +52,7 @@ class Plan:
     student_steps: int = 0
     student_learning_rate: float = 0.01
     student_weight_decay: float = 0.1
-    student_bands: int = 240  # for all numbers together
+    student_bands: int = 200  # for all numbers together
 
 
 def plan_for(decisions: Decisions) -> Plan:
@@ -61,7 +61,7 @@ def plan_for(decisions: Decisions) -> Plan:
     rows = len(decisions.rows)
     plan = Plan(
         synthetic_decisions=min(8 * count, _MOST_SYNTHETIC_ROWS * count // rows),
-        student_steps=int(np.clip(2 * count, 300, 8000)),
+        student_steps=int(np.clip(1.25 * count, min(2 * count, 2000), 8000)) + 200,
     )
     if decisions.objects is not None or rows > _MOST_ROWS_FOR_TREES:
         plan = replace(plan, trees=())

@@ -1,6 +1,5 @@
 """Teaches one small network to give an ensemble's answers."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -26,7 +25,7 @@ _MOST_GAPS = 4
 _LEAST_GAP_SHARE = 0.03  # of the trees' gain
 _GAP_QUANTILES = (0.03, 0.3)
 _WARM_UP_STEPS = 100
-_DECISIONS_AT_ONCE = 4096
+_ROWS_AT_ONCE = 16_384
 
 
 def taught_decisions(ensemble: Ensemble, plan: Plan, seed: int, deadline: Deadline) -> Decisions:
@@ -35,11 +34,11 @@ def taught_decisions(ensemble: Ensemble, plan: Plan, seed: int, deadline: Deadli
     synthetic = recombined(real, plan.synthetic_decisions, np.random.default_rng(seed))
     parts: list[Decisions] = []
     for decisions in (real, synthetic):
-        for part in decisions.parts(_DECISIONS_AT_ONCE):
+        for part in decisions.parts(_ROWS_AT_ONCE):
             if not parts or not deadline.passed():
                 parts.append(part.relabelled(ensemble.scores(part)))
     # New decisions are more like the real ones, so where those are few they come twice.
-    repeated = parts[: math.ceil(len(real) / _DECISIONS_AT_ONCE)] if len(real) < len(synthetic) else []
+    repeated = parts[: int(real.starts[-1]) // _ROWS_AT_ONCE + 1] if len(real) < len(synthetic) else []
     return Decisions.join(parts + repeated)
 
 
@@ -61,7 +60,7 @@ def _gap_weights(start: Policy, decisions: Decisions, gaps: Mapping[Gap, float])
     weights = {name: np.full_like(tensor, np.nan) for name, tensor in start.weights.items()}
     hidden = start.hidden
     used = [gap for gap in sorted(gaps, key=lambda gap: -gaps[gap])[:_MOST_GAPS] if gaps[gap] >= _LEAST_GAP_SHARE]
-    sample = next(decisions.parts(_DECISIONS_AT_ONCE))
+    sample = next(decisions.parts(_ROWS_AT_ONCE))
     inputs = sample.inputs(start.schema)
     for unit, gap in enumerate(used):
         column = next(column for column, each in enumerate(start.schema.inputs) if each.fact == gap.fact)

@@ -10,6 +10,7 @@ from policy_lab.data.decisions import Decisions, Floats
 from policy_lab.report.metrics import cross_entropy
 from policy_lab.train.fitting.deadline import Deadline
 from policy_lab.train.fitting.folds import Folds
+from policy_lab.train.fitting.forest import Forest
 from policy_lab.train.fitting.plan import TreePlan
 from policy_lab.train.fitting.stopping import Member, stop_together
 from policy_lab.train.fitting.tree_features import Gap, TreeFeatures
@@ -18,7 +19,7 @@ from structured_policy import Schema
 _ROUNDS_A_CHECK = 10
 _PATIENCE = 4
 _MORE_ROUNDS = 1.25  # on all the data, against a fold's part of it
-_DECISIONS_AT_ONCE = 4096
+_ROWS_AT_ONCE = 16_384
 
 
 def _settings(plan: TreePlan, rows: int, seed: int) -> dict[str, Any]:
@@ -78,11 +79,8 @@ class _FoldRun(_TreeRun):
         self.best_rounds = self.booster.current_iteration()
 
 
-def _scores(booster: lightgbm.Booster, rounds: int, features: TreeFeatures, decisions: Decisions) -> Floats:
-    if not rounds:  # LightGBM takes 0 for all
-        return np.zeros(len(decisions.rows))
-    parts = map(features, decisions.parts(_DECISIONS_AT_ONCE))
-    return np.concatenate([np.asarray(booster.predict(part, num_iteration=rounds, num_threads=1)) for part in parts])
+def _scores(forest: Forest, features: TreeFeatures, decisions: Decisions) -> Floats:
+    return np.concatenate([forest.scores(features(part)) for part in decisions.parts(_ROWS_AT_ONCE)])
 
 
 def fit_trees(
@@ -95,7 +93,7 @@ def fit_trees(
     table = lightgbm.Dataset(features(decisions), params=settings).construct()
     runs = [_FoldRun(folds, fold, table, settings) for fold in range(folds.used)]
     checks = stop_together("trees", runs, plan.most_rounds // _ROUNDS_A_CHECK, _PATIENCE, deadline.share(0.6))
-    by_fold = [partial(_scores, run.booster, run.best_rounds, features) for run in runs]
+    by_fold = [partial(_scores, Forest(run.booster, run.best_rounds), features) for run in runs]
     booster = runs[0].booster
     rounds = runs[0].best_rounds
     if len(runs) > 1:
@@ -107,4 +105,4 @@ def fit_trees(
             rounds = booster.current_iteration()
     gains = booster.feature_importance("gain", rounds)
     shares = dict(zip(features.gaps, (gains / (gains.sum() or 1)).tolist(), strict=False))
-    return Member(by_fold, partial(_scores, booster, rounds, features)), shares
+    return Member(by_fold, partial(_scores, Forest(booster, rounds), features)), shares
