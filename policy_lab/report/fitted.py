@@ -64,7 +64,7 @@ def fitted_card(policy: Policy, report: Mapping[str, Any]) -> str:
     measures = _measures(report)
     results = [
         *map(plain, _verdicts(report)),
-        plain(f"{report['measured_on']} ({report['decisions']:,}). {_held_out_sentence(report)}".strip()),
+        plain(f"{report['measured_on']}: {report['decisions']:,} decisions. {_held_out_sentence(report)}".strip()),
         markdown_table(
             ("measure", "model", "uniform guess"),
             [[name, value, uniform.get(name, "")] for name, value in measures.items()],

@@ -24,8 +24,11 @@ from policy_lab.score import score
 from policy_lab.train import train
 from policy_lab.train.fit import find_device
 from policy_lab.train.fitting import deadline
-from policy_lab.train.fitting.folds import split_into_folds
+from policy_lab.train.fitting.ensemble import Ensemble
+from policy_lab.train.fitting.folds import Folds, split_into_folds
 from policy_lab.train.fitting.forest import MOST_LEAVES, Forest
+from policy_lab.train.fitting.importance import fact_importance
+from policy_lab.train.fitting.stopping import Member
 from policy_lab.train.fitting.trends import with_trends
 from policy_lab.train.from_data import train_on_data
 from structured_policy import Fact, Policy, Schema
@@ -169,6 +172,20 @@ def test_importance_finds_the_facts_that_matter(folder):
     assert abs(importance["noise"]) < 0.02
     assert f"| cost | {importance['cost']:.3f} |" in policy.card
     assert policy.scores["better_than_guessing"] and "no better" not in policy.card
+
+
+def test_importance_finds_the_few_that_matter_among_hundreds_of_facts():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(400, 300))
+    facts = tuple(Fact(f"f{number}") for number in range(300))
+    unlabelled = Decisions(facts, rows, np.full(200, 2), ("a", "b"), np.tile([0, 1], 200), rows[:, 0], np.arange(200))
+
+    def truth(decisions):
+        return decisions.rows[:, [7, 150, 299]] @ [3, 2, 1]
+
+    folds = Folds(unlabelled.relabelled(truth(unlabelled)), np.arange(200) % 2, 1, "")
+    importance = fact_importance(Ensemble.of(folds, [Member([truth], truth)]), 0, deadline.Deadline())
+    assert [name for name, rise in importance.items() if rise] == ["f7", "f150", "f299"]
 
 
 def test_the_cards_python_runs_and_it_names_no_licence(folder, capsys):

@@ -45,7 +45,7 @@ def taught_decisions(ensemble: Ensemble, plan: Plan, seed: int, deadline: Deadli
 def student_schema(decisions: Decisions, schema: Schema, importance: Mapping[str, float], plan: Plan) -> Schema:
     """The bands go to the numbers that matter."""
     numbers = [fact.name for fact in decisions.facts if fact.type == "number"]
-    claims = np.sqrt([max(importance.get(name, 1.0), 0) + 1e-4 for name in numbers])
+    claims = np.sqrt([max(importance.get(name, 0.0), 0) + 1e-4 for name in numbers])
     total = min(plan.student_bands, _MOST_BAND_CELLS // len(decisions.rows))
     bands = np.minimum(total * claims / claims.sum(), min(_MOST_BANDS_A_FACT, len(decisions) // _DECISIONS_A_BAND))
     return with_bands(schema, decisions, dict(zip(numbers, bands.astype(int).tolist(), strict=True)))
