@@ -43,17 +43,26 @@ def _gains(responses: Array, options: NDArray[np.int64]) -> Array:
     return (centred**2 - (centred - means[options]) ** 2) / (centred.var(0) + 1e-3)
 
 
-def _obedient_tracks(now: Records, before: Records, moments: int) -> tuple[float, NDArray[np.int64]]:
-    """The evidence that things of one kind hold the player, and the tracks that give it."""
+def _evidence(now: Records, before: Records, moments: int) -> tuple[float, Array]:
+    """That these sightings are of the player, and what each one adds to it."""
     responses = _responses(now, before)
     # A game may answer a decision late.
     both = np.hstack([_gains(responses, now["option"]), _gains(responses, before["option"])])
     gains = both[:, both.mean(0).argmax()]
     share = gains.mean() - _CHANCE * len(np.unique(now["option"])) / len(now)
-    evidence = share * np.sqrt(len(now) / moments)
+    return share * np.sqrt(len(now) / moments), gains
+
+
+def _obedient_tracks(now: Records, before: Records, moments: int) -> tuple[float, NDArray[np.int64]]:
+    """The tracks of one kind that answer to the options, and the evidence for them without their look-alikes."""
+    evidence, gains = _evidence(now, before, moments)
     totals = np.bincount(now["track"], gains)
     means = totals / (np.bincount(now["track"]) + _SHORT_TRACK)
-    return evidence, np.flatnonzero(means >= np.average(means, weights=totals.clip(1e-9)) / 2)
+    tracks = np.flatnonzero(means >= np.average(means, weights=totals.clip(1e-9)) / 2)
+    obeys = np.isin(now["track"], tracks)
+    if evidence < _LEAST_EVIDENCE or not obeys.any():
+        return 0.0, tracks
+    return _evidence(now[obeys], before[obeys], moments)[0], tracks
 
 
 def find_player(sightings: Records, kind_looks: Array) -> Player | None:
@@ -77,7 +86,7 @@ def find_player(sightings: Records, kind_looks: Array) -> Player | None:
         for kind in np.flatnonzero(np.bincount(kinds) >= _FEWEST_SIGHTINGS)
     ]
     evidence, tracks = max(candidates, key=lambda each: each[0], default=(0.0, np.zeros(0, np.int64)))
-    if evidence < _LEAST_EVIDENCE or not len(tracks):
+    if evidence < _LEAST_EVIDENCE:
         return None
     own = now[np.isin(now["track"], tracks)]
     usual = common_looks(own["look"], _LOOK_RADIUS, 1)

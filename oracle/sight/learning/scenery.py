@@ -19,6 +19,7 @@ _LEAST_CHANGE = 0.015  # of the pixels, when the view scrolls
 _LEAST_SPAN = 0.75  # of the picture's side, along which those changes must lie
 _LEAST_COVER = 0.5  # of the columns, and half as many of the rows, must hold one of them
 _LEAST_EXPLAINED = 0.6  # of their edges
+_MOST_LEFT = 0.9  # of the changes, once the scroll is taken out; else sprites moved, and the scenery did not
 _LEAST_SCROLLING = 0.04  # of the decisions
 _LARGE = 0.1  # of a background: a colour that fills this much is scenery wherever it stays
 _LARGE_SCROLLING = 0.02
@@ -26,7 +27,8 @@ _SMALL = 0.001  # of a background: a rarer colour is a detail, and no terrain
 _RESTLESS = 0.1  # of a colour's pixels: if so many are new in each decision, it is a sprite's
 _LASTING = 0.12  # of the frames
 _COMEBACKS = 3
-_PASSED = 0.15  # how often things cover a backdrop's colour, at least, against the usual rate
+_BALANCED = 0.3  # how far a swaying sprite's gains and losses may differ
+_PASSED = 0.4  # how often things cover a backdrop's colour, at least, against the usual rate
 
 
 class Scenery(NamedTuple):
@@ -39,7 +41,9 @@ class Scenery(NamedTuple):
 
 def _scroll_of(sample: Sample) -> tuple[int, int]:
     """How far the view has moved, judged by the pixels that changed."""
-    changed = codes_of(sample.frame) != codes_of(sample.before)
+    now = codes_of(sample.frame)
+    before = codes_of(sample.before)
+    changed = now != before
     height, width = changed.shape
     if changed.mean() < _LEAST_CHANGE:
         return 0, 0
@@ -51,14 +55,16 @@ def _scroll_of(sample: Sample) -> tuple[int, int]:
     for reach in filter(any, dict.fromkeys([(reach_x, 0), (0, reach_y), (reach_x, reach_y)])):
         camera = new_camera(*reach)
         if follow(camera, sample.before, sample.frame, changed.view(np.uint8)) > _LEAST_EXPLAINED:
-            return camera.scroll[0].item()
+            scroll = camera.scroll[0].item()
+            if np.not_equal(*_aligned(now, before, scroll)).mean() < _MOST_LEFT * changed.mean():
+                return scroll
     return 0, 0
 
 
 def _is_passed(covered: np.ndarray, area: np.ndarray) -> Mask:
     """Whether things pass in front of each colour, from how many of its pixels they covered."""
     is_passed = covered > _PASSED * area * covered.sum() / max(area.sum(), 1)
-    is_passed[area.argmax()] = True
+    is_passed[covered.argmax() if covered.any() else area.argmax()] = True
     return is_passed
 
 
@@ -92,6 +98,25 @@ def _without_resting_sprites(usual: Codes, samples: Sequence[Sample], is_large: 
     return np.where((comebacks >= _COMEBACKS) & ~is_large[usual], behind, usual)
 
 
+def _without_swaying_sprites(usual: Codes, frames: Sequence[Codes], is_large: Mask) -> Codes:
+    """A sprite that never wholly leaves its place still gains on one side what it loses on the other."""
+    balanced = np.zeros(COLOUR_CODES)
+    was_bare = np.zeros(usual.shape, bool)
+    for codes in frames:
+        is_lost = is_large[codes] & ~is_large[usual]
+        lost = count_colours(usual[is_lost])
+        gained = count_colours(codes[is_large[usual] & ~is_large[codes]])
+        balanced += np.abs(gained - lost) < _BALANCED * np.maximum(gained, lost)
+        was_bare |= is_lost
+    bare = count_colours(usual).argmax()
+    usual = usual.copy()
+    for colour in np.flatnonzero(balanced > len(frames) / 2):
+        rows, columns = np.nonzero(was_bare & (usual == colour))
+        around = usual[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+        around[(around == colour) & (around.size < _LARGE * usual.size)] = bare
+    return usual
+
+
 def _differs(frame: Picture, background: Picture) -> Mask:
     differs = np.maximum(frame, background) - np.minimum(frame, background) > TOLERANCE
     return differs[..., 0] | differs[..., 1] | differs[..., 2]
@@ -115,7 +140,7 @@ def _still_scenery(samples: Sequence[Sample]) -> Scenery:
     # What is broken early in each game is background too.
     drawn, share = _commonest(ordered, ~is_large)
     usual = np.where(is_large[usual] & (share >= _LASTING), drawn, usual)
-    usual = _without_resting_sprites(usual, samples, is_large)
+    usual = _without_swaying_sprites(_without_resting_sprites(usual, samples, is_large), codes, is_large)
 
     background = np.zeros_like(frames[0])
     unknown = np.ones(usual.shape, bool)
@@ -123,6 +148,8 @@ def _still_scenery(samples: Sequence[Sample]) -> Scenery:
         places = unknown & (each == usual)
         background[places] = frame[places]
         unknown &= ~places
+    if unknown.any():  # a sprite always hid it
+        background[unknown] = background[~unknown & (usual == usual[unknown][0])][0]
     sprites = [_differs(frame, background) & ~is_large[each] for frame, each in zip(frames, codes, strict=True)]
     area = count_colours(usual)
     covered = np.bincount(usual.ravel(), np.sum(sprites, axis=0).ravel(), COLOUR_CODES)
