@@ -15,10 +15,8 @@ from oracle.sight.compiled.records import (
     Records,
     centre_x,
     centre_y,
-    height,
     look_distance,
     nearest_look,
-    width,
 )
 
 NONE = -1
@@ -30,6 +28,7 @@ _MOST_MISSED = 3  # decisions for which a thing that is not seen is remembered
 _COMEBACK = 4  # a thing flickers if it comes back twice within so many sightings
 _STEADY = 1.0  # pixels: a smaller change of velocity is taken for rounding
 _PLAYER_COST = 1.2  # at most, in units of look
+_MOST_PLACE_COST = 0.6  # of that, for being where the player was never seen
 _SAME_PLAYER_BONUS = 0.5
 
 # Velocities are in pixels a decision, against the scenery.
@@ -180,12 +179,11 @@ def _pick_player(tracker: Tracker) -> None:
         thing = tracker.things[track]
         cost = nearest_look(thing.look, tracker.player_looks)[1]
         cost -= _SAME_PLAYER_BONUS * (motion.number == state.player_number and motion.missed == 0)
-        if cost < _PLAYER_COST and is_in_view(motion):
-            outside = max(left - motion.x, motion.x - right, top - motion.y, motion.y - bottom, 0.0)
-            cost += motion.missed + outside / (tracker.reach + max(width(thing), height(thing)))
-            if cost < least:
-                state.player = track
-                least = cost
+        outside = max(left - motion.x, motion.x - right, top - motion.y, motion.y - bottom, 0.0) / tracker.reach
+        is_likely = is_in_view(motion) and cost + min(outside, _MOST_PLACE_COST) < _PLAYER_COST
+        if is_likely and cost + outside + motion.missed < least:
+            state.player = track
+            least = cost + outside + motion.missed
     if state.player != NONE:
         state.player_number = tracker.motions[state.player].number
 

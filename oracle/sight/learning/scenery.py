@@ -39,26 +39,30 @@ class Scenery(NamedTuple):
     roles: Bytes
 
 
-def _scroll_of(sample: Sample) -> tuple[int, int]:
+def _scroll_within(sample: Sample, reach: tuple[int, int]) -> tuple[int, int]:
     """How far the view has moved, judged by the pixels that changed."""
     now = codes_of(sample.frame)
     before = codes_of(sample.before)
     changed = now != before
+    camera = new_camera(*reach)
+    if follow(camera, sample.before, sample.frame, changed.view(np.uint8)) > _LEAST_EXPLAINED:
+        scroll = camera.scroll[0].item()
+        if np.not_equal(*_aligned(now, before, scroll)).mean() < _MOST_LEFT * changed.mean():
+            return scroll
+    return 0, 0
+
+
+def _sure_scroll(sample: Sample) -> tuple[int, int]:
+    """Only where much has changed all across the picture, which a formation of sprites does not do."""
+    changed = codes_of(sample.frame) != codes_of(sample.before)
     height, width = changed.shape
-    if changed.mean() < _LEAST_CHANGE:
+    if changed.mean() < _LEAST_CHANGE or min(changed.any(0).mean(), 2 * changed.any(1).mean()) < _LEAST_COVER:
         return 0, 0
     spans = [np.ptp(np.flatnonzero(changed.any(axis))) / length for axis, length in enumerate((width, height))]
-    if min(changed.any(0).mean(), 2 * changed.any(1).mean()) < _LEAST_COVER:
-        return 0, 0
     reach_x = int(_SCROLL_REACH * width) if spans[0] >= _LEAST_SPAN else 0
     reach_y = int(_SCROLL_REACH * height) if spans[1] >= _LEAST_SPAN else 0
-    for reach in filter(any, dict.fromkeys([(reach_x, 0), (0, reach_y), (reach_x, reach_y)])):
-        camera = new_camera(*reach)
-        if follow(camera, sample.before, sample.frame, changed.view(np.uint8)) > _LEAST_EXPLAINED:
-            scroll = camera.scroll[0].item()
-            if np.not_equal(*_aligned(now, before, scroll)).mean() < _MOST_LEFT * changed.mean():
-                return scroll
-    return 0, 0
+    reaches = filter(any, dict.fromkeys([(reach_x, 0), (0, reach_y), (reach_x, reach_y)]))
+    return next(filter(any, (_scroll_within(sample, reach) for reach in reaches)), (0, 0))
 
 
 def _is_passed(covered: np.ndarray, area: np.ndarray) -> Mask:
@@ -179,8 +183,9 @@ def _new_share(pairs: Sequence[tuple[Codes, Codes]], ignored: Mask | None = None
     return np.divide(new, area, out=np.full(COLOUR_CODES, np.nan), where=area > 0)
 
 
-def _scrolling_scenery(samples: Sequence[Sample], scrolls: Sequence[tuple[int, int]]) -> Scenery:
+def _scrolling_scenery(samples: Sequence[Sample], reach: tuple[int, int]) -> Scenery:
     """A sprite's colour changes place against both the world and the screen. Terrain's keeps to the world."""
+    scrolls = [_scroll_within(sample, reach) for sample in samples]
     pairs = [(codes_of(sample.frame), codes_of(sample.before)) for sample in samples]
     in_world = [_aligned(*pair, scroll) for pair, scroll in zip(pairs, scrolls, strict=True)]
     resting = [pair for pair, scroll in zip(pairs, scrolls, strict=True) if not any(scroll)]
@@ -201,14 +206,15 @@ def _scrolling_scenery(samples: Sequence[Sample], scrolls: Sequence[tuple[int, i
     roles = sprite_roles(frames, [is_sprite[codes] for codes in frames])
     roles[is_scenery] = np.where(is_terrain[is_scenery], Role.TERRAIN, Role.BACKDROP)
 
-    height, width = frames[0].shape
-    is_along = np.count_nonzero(scrolls, axis=0) >= len(moving) / 10
-    reach_x, reach_y = (np.array([width, height]) * _SCROLL_REACH * is_along).astype(int).tolist()
-    return Scenery(reach_x, reach_y, np.zeros((0, width, 3), np.uint8), np.zeros((0, width), np.uint8), roles)
+    width = frames[0].shape[1]
+    return Scenery(*reach, np.zeros((0, width, 3), np.uint8), np.zeros((0, width), np.uint8), roles)
 
 
 def learn_scenery(samples: Sequence[Sample]) -> Scenery:
-    scrolls = list(map(_scroll_of, samples))
-    if sum(map(any, scrolls)) >= max(_LEAST_SCROLLING * len(samples), 2):
-        return _scrolling_scenery(samples, scrolls)
-    return _still_scenery(samples)
+    scrolls = [scroll for scroll in map(_sure_scroll, samples) if any(scroll)]
+    if len(scrolls) < max(_LEAST_SCROLLING * len(samples), 2):
+        return _still_scenery(samples)
+    height, width, _ = samples[0].frame.shape
+    is_along = np.count_nonzero(scrolls, axis=0) >= len(scrolls) / 10
+    reach_x, reach_y = (np.array([width, height]) * _SCROLL_REACH * is_along).astype(int).tolist()
+    return _scrolling_scenery(samples, (reach_x, reach_y))
