@@ -8,9 +8,11 @@ import httpx
 import numpy as np
 import polars
 import pytest
+from doors import Doors
 from helpers import call, example, read_lines, write_lines
 from trips import as_text, trips, true_cross_entropy
 
+from policy_lab.collect import collect
 from policy_lab.data.tables.reading import read_labelled
 from policy_lab.evaluate import evaluate
 from policy_lab.report.cards import plain
@@ -197,8 +199,9 @@ def test_a_data_set_trains_without_its_game(small_data, tmp_path):
     assert report["cross_entropy"] < report["baselines"]["uniform"]["cross_entropy"]
 
 
-def test_an_empty_split_is_one_line(small_data, tmp_path, cli):
-    manifest = json.loads((small_data.folder / "dataset.json").read_text())
+def test_an_empty_split_is_one_line(tmp_path, cli):
+    collect(Doors, tmp_path, decisions=50, workers=1)
+    manifest = json.loads((tmp_path / "dataset.json").read_text())
     manifest["splits"]["test"]["decisions"] = 0
     (tmp_path / "dataset.json").write_text(json.dumps(manifest))
     assert "test split has no decisions" in cli("score", "--data", tmp_path).refusal()
