@@ -100,7 +100,12 @@ def progress_bar(label: str, total: float, done: float = 0, unit: str = "step", 
     if sys.stderr.isatty():
         style |= {"dynamic_ncols": True}
     else:
-        style |= {"file": _LineByLine(), "mininterval": _SECONDS_BETWEEN_LINES, "delay": _SECONDS_BETWEEN_LINES}
+        style |= {
+            "file": _LineByLine(),
+            "position": 0,
+            "mininterval": _SECONDS_BETWEEN_LINES,
+            "delay": _SECONDS_BETWEEN_LINES,
+        }
     return tqdm(desc=label, total=total, initial=done, unit=unit, leave=False, miniters=0, **style)
 
 

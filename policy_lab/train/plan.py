@@ -77,10 +77,13 @@ def _search_tells_options_apart(game: Game, deadline: float) -> bool:
 
 def default_stages(game: Game, *, has_labels: bool, can_label_play: bool) -> tuple[StageSettings, ...]:
     """The mix for a game without a recipe: a quick start from labels, then rewards, then whole games' scores."""
-    stages: list[StageSettings] = [Imitate(share=0.2)] if has_labels else []
+    stages: list[StageSettings] = [Imitate(check_every=10, batch=128, share=0.2)] if has_labels else []
     if can_label_play:
-        stages.append(Rounds(steps=2, decisions=default_data(game).decisions // 5, share=0.6))
-    return (*stages, Ppo(stretch=True), Evolve(share=3.0, stretch=True))
+        stages.append(Rounds(steps=2, decisions=default_data(game).decisions // 5, batch=128, share=0.6))
+    evolve = Evolve(share=4.0, stretch=True)
+    if game.totals[0] == "reward":  # PPO has aimed at the score itself, and large steps would undo its work
+        evolve = evolve.but(share=1.5, noise=0.02, learning_rate=0.004)
+    return (*stages, Ppo(stretch=True), evolve)
 
 
 def make_plan(

@@ -185,4 +185,5 @@ class Run:
 
     def was_cut_short(self) -> bool:
         pairs = zip(self._checkpoint.steps, self._plan.stages, strict=True)
-        return any(steps < settings.steps and not settings.stretch for steps, settings in pairs)
+        fits_the_time = any(settings.stretch for settings in self._plan.stages)
+        return not fits_the_time and any(steps < settings.steps for steps, settings in pairs)
