@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 import structured_policy
-from policy_lab.flags import answering, common, exploring, playing, sharing
+from policy_lab.flags import answering, columns, common, exploring, playing, sharing
 from structured_policy import PolicyError
 
 Parser = argparse.ArgumentParser
@@ -20,10 +20,11 @@ _STDOUT, _STDERR = 1, 2
 
 _OPTIONAL_PACKAGES = (
     *("numba", "llvmlite", "loky", "pyarrow", "PIL", "tqdm", "torch", "threadpoolctl"),
-    *("filelock", "lightgbm", "msgspec", "narwhals", "python_calamine"),
+    *("filelock", "lightgbm", "msgspec", "narwhals", "scipy", "python_calamine"),
     *("uvicorn", "backports", "onnx", "onnxscript", "onnxruntime"),
 )
 _EXTRA_OF_PACKAGE = {"gymnasium": "gym", "ale_py": "atari", "flappy_bird_gymnasium": "flappy", "distributed": "cluster"}
+_READ_TABLES = ("train", "explore")  # where they are given no game
 _EXTRA_OF_COMMAND = {"train": "train", "serve": "serve", "export": "export"}  # all others need "lab"
 
 
@@ -66,12 +67,13 @@ def _prints_to_stderr() -> Iterator[None]:
         os.close(saved)
 
 
-def _add_game_settings(parser: Parser, argv: Sequence[str]) -> None:
+def _named_game(argv: Sequence[str]) -> str | None:
     scout = _Parser(add_help=False)
     scout.add_argument("--game", default=None)
-    name = scout.parse_known_args(argv)[0].game
-    if not name:
-        return
+    return scout.parse_known_args(argv)[0].game
+
+
+def _add_game_settings(parser: Parser, name: str) -> None:
     from oracle.games import game_type
 
     with _prints_to_stderr():
@@ -93,8 +95,11 @@ def _parse(argv: Sequence[str]) -> dict[str, Any]:
     for name, (summary, add_arguments) in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
         add_arguments(command)
-        if argv and argv[0] == name and "--game" in command.format_usage():
-            _add_game_settings(command, argv)
+        game = _named_game(argv) if argv and argv[0] == name else None
+        if game and "--game" in command.format_usage():
+            _add_game_settings(command, game)
+        elif name in _READ_TABLES:  # only then, so that a game's setting may have the name of one of these flags
+            columns.add_columns(command, schema=name == "train")
     return vars(parser.parse_args(argv))
 
 

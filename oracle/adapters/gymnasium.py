@@ -3,7 +3,9 @@
 import ast
 import json
 import math
+import os
 import re
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
@@ -251,6 +253,8 @@ class GymGame(EnvironmentGame):
         return game
 
     def for_screen(self) -> Self:
+        if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
+            os.environ.setdefault("SDL_VIDEODRIVER", "dummy")  # or pygame prints an error of its own
         game = self.changed()
         game._rendering = self.has_facts and "rgb_array" in self._probed.metadata.get("render_modes", ())
         return game

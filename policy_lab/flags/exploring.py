@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser as Parser
 
-from policy_lab.flags.columns import add_columns
 from policy_lab.flags.common import add_game, add_output
 
 
@@ -17,4 +16,3 @@ def explore(parser: Parser) -> None:
     parser.add_argument("--score-seeds", metavar="SEEDS", help="the games behind the plot of scores (100-299)")
     parser.add_argument("--clip", metavar="FROM-TO", help="the seconds of play that a GIF shows (0-12)")
     add_output(parser, "FILE.html|FILE.gif")
-    add_columns(parser)

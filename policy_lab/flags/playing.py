@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser as Parser
 
-from policy_lab.flags.columns import add_columns
 from policy_lab.flags.common import add_game, add_output, add_switch
 
 
@@ -31,7 +30,6 @@ def train(parser: Parser) -> None:
     add_switch(parser, "--resume", "go on with the run in --out")
     parser.add_argument("--device", help="cpu, cuda or cuda:N (CUDA if there is one)")
     parser.add_argument("--seed", type=int, help="the training seed (the recipe's)")
-    add_columns(parser, schema=True)
 
 
 def evaluate(parser: Parser) -> None:

@@ -2,11 +2,13 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
 import threading
 import time
+from contextlib import contextmanager
 
 import pytest
 from doors import Doors
@@ -16,17 +18,18 @@ from policy_lab.collect import collect
 from policy_lab.evaluate import evaluate
 from policy_lab.recipes import DataRecipe, Recipe
 from policy_lab.train import train
-from policy_lab.train.stages import Evolve, Imitate, Rounds
+from policy_lab.train.stages import Evolve, Imitate, Ppo, Rounds
+from structured_policy import PolicyError
 
 pytestmark = pytest.mark.slow
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    """The address, and the workers' processes. They can import the package, but none of the tests' games."""
-    folder, processes = tmp_path_factory.mktemp("cluster"), []
+@contextmanager
+def started_cluster(folder, workers):
+    """The address, the workers' processes and the scheduler's. They can import the package, but no game of the tests."""
+    processes = []
 
     def dask(*arguments):
         command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK, "--scheduler-file", "scheduler.json"]
@@ -35,17 +38,37 @@ def cluster(tmp_path_factory):
 
     try:
         dask("scheduler", "--port", "0")
-        for _ in range(3):
+        for _ in range(workers):
             dask("worker", "--nthreads", "1", "--no-nanny", "--local-directory", str(folder))
         from distributed import Client
 
         with Client(scheduler_file=str(folder / "scheduler.json"), set_as_default=False) as client:
-            client.wait_for_workers(3, timeout=60)
-        yield json.loads((folder / "scheduler.json").read_text())["address"], processes[1:]
+            client.wait_for_workers(workers, timeout=60)
+        yield json.loads((folder / "scheduler.json").read_text())["address"], processes[1:], processes[0]
     finally:
         for process in processes:
             process.kill()
             process.wait()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with started_cluster(tmp_path_factory.mktemp("cluster"), 3) as started:
+        yield started
+
+
+@pytest.mark.parametrize(("victim", "message"), [("scheduler", "connection to it was lost"), ("worker", "no workers")])
+def test_a_cluster_that_dies_ends_the_run(tmp_path, monkeypatch, victim, message):
+    with started_cluster(tmp_path, 1) as (address, [worker], scheduler):
+        monkeypatch.setattr("oracle.parallel.cluster._WORKER_SECONDS", 1)
+        pid = (scheduler if victim == "scheduler" else worker).pid
+
+        def killer(state):
+            os.kill(pid, signal.SIGKILL)
+            time.sleep(600)
+
+        with pytest.raises(PolicyError, match=message):
+            evaluate(Doors, killer, scheduler=address)
 
 
 def test_a_compiled_game_gives_the_same_report(cluster):
@@ -63,7 +86,7 @@ def test_a_users_file_is_sent_to_the_workers(cluster, tmp_path):
 
 
 def test_training_gives_the_same_weights(cluster, tmp_path):
-    stages = (Imitate(2), Rounds(2, decisions=60), Evolve(2, pairs=10))
+    stages = (Imitate(2), Rounds(2, decisions=60), Ppo(3, decisions=200), Evolve(2, pairs=10))
     plan = Recipe(DataRecipe(100, 10), stages, validation_games=10)
     remote = train(tmp_path / "a", game=Doors, recipe=plan, scheduler=cluster[0], device="cpu")
     local = train(tmp_path / "b", game=Doors, recipe=plan, workers=1, device="cpu")
@@ -72,7 +95,7 @@ def test_training_gives_the_same_weights(cluster, tmp_path):
 
 
 def test_a_worker_killed_midway_changes_nothing(cluster, tmp_path):
-    address, workers = cluster
+    address, workers, _ = cluster
 
     def slow_teacher(state):
         with open(tmp_path / "calls", "a") as calls:

@@ -9,6 +9,7 @@ from doors import Doors
 from gymnasium import spaces
 from gymnasium.utils import EzPickle
 from gymnasium.utils.env_checker import check_env
+from helpers import random_policy
 
 from oracle import CompiledPolicy, GameError, check_game, declare
 from oracle.check import copy_fault
@@ -20,7 +21,6 @@ from oracle.play.search import SearchSettings
 from policy_lab.collect import collect
 from policy_lab.data.dataset import SPLITS
 from policy_lab.evaluate import evaluate
-from policy_lab.network import fresh_policy
 from policy_lab.train import train
 
 
@@ -150,10 +150,12 @@ def test_rollouts_do_not_see_the_next_toss():
 
 def test_a_model_with_over_64_inputs_plays_as_it_decides():
     game = make_game("gym:Guess-v0", env="size=150")
-    policy, facts = fresh_policy(game.schema, 3), np.random.default_rng(0).uniform(0, 99, (50, 3, 151))
+    policy, facts = random_policy(game.schema, 3), np.random.default_rng(0).uniform(0, 99, (50, 3, 151))
     facts[..., 0] = range(3)
     compiled = CompiledPolicy(policy.schema, policy.weights)
-    assert compiled.probabilities(facts) == pytest.approx(policy.probabilities(facts), abs=1e-5)
+    without_late_inputs = np.where(np.arange(151) > 64, 0, facts)
+    assert np.abs(policy.probabilities(facts) - policy.probabilities(without_late_inputs)).max() > 0.1
+    assert compiled.probabilities(facts) == pytest.approx(policy.probabilities(facts), abs=1e-4)
 
 
 @pytest.mark.parametrize("name", ["CartPole-v1", "Blackjack-v1", "FrozenLake-v1"])

@@ -81,6 +81,27 @@ def test_a_method_with_an_attributes_name_is_refused(name):
         check_game(type("Clashing", (Doors,), {name: lambda self: "x"}))
 
 
+class Weighted(Doors):
+    declared_settings = (*Doors.declared_settings, Setting("weight", 1.0, "a table's flag has this name too"))
+
+
+def test_a_setting_may_have_the_name_of_a_tables_flag(cli, tmp_path):
+    arguments = (
+        "--game",
+        "test_unruly_games:Weighted",
+        "--weight",
+        2,
+        "--workers",
+        1,
+        "--seeds",
+        1,
+        "--score-seeds",
+        1,
+    )
+    assert cli("explore", *arguments, "--player", "first", "--out", tmp_path / "page.html").status == 0
+    assert "weight 2" in (tmp_path / "page.html").read_text()
+
+
 def test_a_subclass_has_its_own_name():
     assert make_game(type("Gates", (Doors,), {})).name == "gates"
 

@@ -12,6 +12,7 @@ from policy_lab.data.decisions import Decisions
 from policy_lab.download import download
 from policy_lab.report.game_cards import split_table
 from policy_lab.report.metrics import measure
+from structured_policy import PolicyError
 
 
 def test_splits_are_whole_games_without_duplicates(small_data):
@@ -84,3 +85,22 @@ def test_the_released_data_is_rebuilt_to_its_hashes(tmp_path):
     outcome = run_python("download_data.py", "--out", tmp_path)
     assert outcome.status == 0 and "Every split matches" in outcome.err
     assert len(DataSet.open(tmp_path).split("train")) == 200_000
+
+
+@pytest.mark.slow
+def test_every_released_format_opens_whole(shared, tmp_path, pacman):
+    folders = sorted(shared.glob("formats/*/dataset"))
+    assert len(folders) >= 2
+    for folder in folders:
+        data = DataSet.open(folder).copy_to(tmp_path / folder.parent.name)
+        for name in SPLITS:
+            split = data.split(name)
+            assert (
+                len(split)
+                == data.manifest["splits"][name]["decisions"]
+                == measure(split, split.scores(pacman))["decisions"]
+            )
+        test_file = next(data.folder.glob("data/test*.parquet"))
+        pq.write_table(pq.read_table(test_file).slice(1), test_file)
+        with pytest.raises(PolicyError, match="differs from the hash"):
+            data.verify()
