@@ -34,8 +34,18 @@ def with_boxes(frames: Sequence[Picture], seen: Sequence[Seen], background: Pict
     for kind, box, (vx, vy), is_player in seen:
         colour = _PLAYER_COLOUR if is_player else _KIND_COLOURS[ord(kind[0]) % len(_KIND_COLOURS)]
         left, top, right, bottom = (edge * scale for edge in box)
+        if is_player:  # for a white backdrop
+            pen.rectangle((left - 3, top - 3, right + 2, bottom + 2), outline="black")
         pen.rectangle((left - 2, top - 2, right + 1, bottom + 1), outline=colour)
         x, y = (left + right) / 2, (top + bottom) / 2
         pen.line((x, y, x + vx * scale * _DECISIONS_AHEAD, y + vy * scale * _DECISIONS_AHEAD), colour)
-        pen.text((x, top - 3), "player" if is_player else kind, colour, _font(), anchor="mb")
+        pen.text(
+            (x, top - 3),
+            "player" if is_player else kind,
+            colour,
+            _font(),
+            anchor="mb",
+            stroke_width=int(is_player),
+            stroke_fill="black",
+        )
     return np.asarray(image)

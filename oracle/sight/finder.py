@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from oracle.contract import Picture
 from oracle.sight.compiled.camera import follow, new_camera
 from oracle.sight.compiled.records import PANEL, Bytes, Records
@@ -51,8 +53,8 @@ class BackgroundFinder:
         if len(frames) > 1:  # a sprite that flickers may be in this one alone
             count = add_things(self._earlier_scanner, self._sorter, frames[-2].reshape(len(latest), -1), count)
         if self._sight.scrolls:
-            if self._before is not None:
-                follow(self._camera, self._before, latest, self._scanner.terrain)
+            if self._before is not None and not follow(self._camera, self._before, latest, self._scanner.terrain):
+                follow(self._camera, self._before, latest, np.ones_like(self._scanner.terrain))  # by the backdrop
             self._before = latest.copy()
         return Found(self._sorter.things, count, self._scanner.terrain, self._camera.scroll)
 

@@ -9,10 +9,11 @@ from oracle.check import check_for_search, copy_fault
 from oracle.contract import Game
 from oracle.games import GameLike, make_game
 from oracle.parallel.workers import Workers
+from oracle.play.arena import Arena, Sampling
 from oracle.seeds import parse_seeds
 from policy_lab.explore.clip import Board, FilmBoard, PictureBoard, parse_span, to_gif
 from policy_lab.explore.game_page import game_page
-from policy_lab.explore.replays import player_names, replay_game
+from policy_lab.explore.replays import ReplayedPlayer, player_names, replay_game
 from policy_lab.explore.table_page import table_page
 from policy_lab.outputs import PathLike, new_file, output_path
 from structured_policy import Policy, PolicyError, as_policy
@@ -22,11 +23,23 @@ MAX_PLAYERS = 6
 Player = PathLike | Policy
 
 
-def _board(game: Game, seed: int, choices: Sequence[int]) -> Board:
+def _probabilities(game: Game, player: str | Policy, seed: int, most: int) -> list[dict[str, float]]:
+    """A model's, for its first decisions. They are shown where the picture is all that it saw."""
+    if not (game.sees_screen and isinstance(player, Policy)):
+        return []
+    kept = Arena(game, player, sampling=Sampling(1.0, most=most)).play(seed).kept
+    return [decision.probabilities for decision in player.decide_many(kept.states(game.schema))]
+
+
+def _board(replayed: ReplayedPlayer, seed: int, seconds: float) -> Board:
+    game = replayed.game
+    assert game is not None
+    choices = replayed.replays[0].choices.tolist()
     if film := game.film(seed, choices):
         return FilmBoard(film)
     if pictures := game.pictures(seed, choices):
-        return PictureBoard(pictures, len(choices) + 1, game.pictures_per_second)
+        probabilities = _probabilities(game, replayed.player, seed, int(seconds * game.pictures_per_second) + 2)
+        return PictureBoard(pictures, len(choices) + 1, game.pictures_per_second, probabilities)
     raise PolicyError("this game has no drawing, so it has no GIF; name an .html file, or give the game a render()")
 
 
@@ -34,8 +47,7 @@ def _gif(game: Game, players: Mapping[str, Player], seed: int, clip: str, worker
     start, end = parse_span(clip)
     boards: dict[str, Board] = {}
     for name, player in players.items():
-        [replay] = replay_game(game, name, player, [seed], workers, labelled=False).replays
-        boards[name] = _board(game, seed, replay.choices.tolist())
+        boards[name] = _board(replay_game(game, name, player, [seed], workers, labelled=False), seed, end)
     return to_gif(boards, start, end)
 
 
@@ -58,7 +70,7 @@ def explore(
     game: GameLike | None = None,
     data: Any = None,
     seeds: str | Iterable[int] = "100-102",
-    score_seeds: str | Iterable[int] = seed_ranges.EVALUATION,
+    score_seeds: str | Iterable[int] | None = None,
     clip: str = "0-12",
     force: bool = False,
     workers: int | None = None,
@@ -81,7 +93,9 @@ def explore(
     else:
         game = make_game(game, **settings)
         seeds = parse_seeds(seeds)
-        score_seeds = parse_seeds(score_seeds)
+        score_seeds = parse_seeds(
+            seed_ranges.EVALUATION[: game.evaluation_games] if score_seeds is None else score_seeds
+        )
         with Workers(workers) as pool:
             content = (
                 _gif(game, named, seeds[0], clip, pool) if as_gif else _page(game, named, seeds, score_seeds, pool)

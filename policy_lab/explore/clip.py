@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,9 @@ _CAPTION_PIXELS = 24
 _GAP_PIXELS = 8
 _PADDING_PIXELS = 6
 _FONT_PIXELS = 13
+_BAR_PIXELS = 16  # high
+_LABEL_PIXELS = 100
+_MOST_BARS = 6
 _OVERSAMPLE = 2  # Pillow does not smooth edges
 _FRAME_MS = 70
 _BLENDED_COLOURS = 32
@@ -87,7 +90,12 @@ class PictureBoard:
     background = "#000000"
     colours = None
 
-    def __init__(self, pictures: Iterator[Any], count: int, per_second: float) -> None:
+    def __init__(
+        self, pictures: Iterator[Any], count: int, per_second: float, probabilities: Sequence[Mapping[str, float]] = ()
+    ) -> None:
+        """`probabilities` are those of each picture's decision, which are drawn below it."""
+        self._probabilities = probabilities
+        self._font = ImageFont.load_default(_FONT_PIXELS)
         self._pictures = pictures
         self._per_second = per_second
         self._last = count - 1
@@ -97,14 +105,30 @@ class PictureBoard:
         scale = min(_BOARD_PIXELS / width, _TALLEST_PIXELS / height)
         self._size = (math.ceil(round(width * scale, 3)), math.ceil(round(height * scale, 3)))
         self._resampling = Image.Resampling.NEAREST if scale > 1 else Image.Resampling.BOX
-        self.height = self._size[1]
+        self.height = self._size[1] + _BAR_PIXELS * min(max(map(len, probabilities), default=0), _MOST_BARS)
         self.seconds = count / per_second
 
     def at(self, seconds: float) -> tuple[Image.Image, str]:
         while self._number < min(round(seconds * self._per_second), self._last):
             self._picture = next(self._pictures)
             self._number += 1
-        return Image.fromarray(self._picture).resize(self._size, self._resampling), f"decision {self._number}"
+        image = Image.new("RGB", (_BOARD_PIXELS, self.height), self.background)
+        image.paste(Image.fromarray(self._picture).resize(self._size, self._resampling))
+        if self._number < len(self._probabilities):
+            self._draw_bars(ImageDraw.Draw(image), self._probabilities[self._number])
+        return image, f"decision {self._number}"
+
+    def _draw_bars(self, pen: ImageDraw.ImageDraw, probabilities: Mapping[str, float]) -> None:
+        """The likeliest options, in alphabetical order."""
+        likeliest = sorted(probabilities, key=probabilities.__getitem__, reverse=True)[:_MOST_BARS]
+        pen.fontmode = "1"
+        for row, name in enumerate(sorted(likeliest)):
+            top = self._size[1] + row * _BAR_PIXELS
+            right = _LABEL_PIXELS + probabilities[name] * (_BOARD_PIXELS - _LABEL_PIXELS - _PADDING_PIXELS)
+            pen.text((_PADDING_PIXELS, top), name, "white", self._font)
+            pen.rectangle(
+                (_LABEL_PIXELS, top + 3, right, top + _BAR_PIXELS - 3), "gold" if name == likeliest[0] else "gray"
+            )
 
 
 Board = FilmBoard | PictureBoard
@@ -113,7 +137,8 @@ Board = FilmBoard | PictureBoard
 def _frame(boards: Mapping[str, Board], seconds: float, font: Any) -> Image.Image:
     first = next(iter(boards.values()))
     width = len(boards) * (_BOARD_PIXELS + _GAP_PIXELS) - _GAP_PIXELS
-    image = Image.new("RGB", (width, first.height + _CAPTION_PIXELS), first.background)
+    height = max(board.height for board in boards.values())
+    image = Image.new("RGB", (width, height + _CAPTION_PIXELS), first.background)
     pen = ImageDraw.Draw(image)
     for number, (name, board) in enumerate(boards.items()):
         left = number * (_BOARD_PIXELS + _GAP_PIXELS)

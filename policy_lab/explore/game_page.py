@@ -108,7 +108,11 @@ def _player_data(game: Game, player: ReplayedPlayer, seeds: Sequence[int], pictu
     return {"name": player.name, "role": _role(player.player), "model": model, "replays": replays}
 
 
-def _drawing(replay: Mapping[str, Any]) -> str:
+def _drawing(game: Game, replay: Mapping[str, Any]) -> str:
+    if game.sees_screen:
+        return (
+            "A box is an object that sight found, with its kind. Its line is its velocity. The player's box is white."
+        )
     if replay["film"]:
         return str(replay["film"]["legend"])
     return "The game drew these pictures itself, one before each decision." if replay["pictures"] else ""
@@ -119,16 +123,18 @@ def game_page(
 ) -> str:
     players = [with_final_totals(each, seeds, workers) for each in players]
     picture_bytes = MAX_PAGE_BYTES // (len(players) * len(seeds))
-    shown = [_player_data(game, each, seeds, picture_bytes) for each in players]
+    shown = [_player_data(each.game or game, each, seeds, picture_bytes) for each in players]
     first_replay = shown[0]["replays"][0]
     judged = [each for each in players if each.replays[0].labelled]
     data = {
         "isTable": False,
         "summary": _summary(game, players),
-        "drawing": _drawing(first_replay),
+        "drawing": _drawing(players[0].game or game, first_replay),
         "seeds": list(map(str, seeds)),
         "judge": _judge(game, first_replay) if judged else None,
-        "factNotes": list(game.fact_notes.items()),
+        "factNotes": list(
+            {name: note for each in players for name, note in (each.game or game).fact_notes.items()}.items()
+        ),
         "optionNotes": list(game.option_notes.items()),
         "players": shown,
         "figures": [

@@ -8,6 +8,7 @@ from dataclasses import replace
 import gymnasium
 import numpy as np
 import pytest
+from PIL import Image
 from scenes import MOVES, Catch, Runner, on_screen
 
 from oracle import GameError, ScreenPolicy, check_game
@@ -169,6 +170,9 @@ def test_the_explorer_draws_the_boxes(folder, tmp_path):
     for name in ("page.html", "clip.gif"):
         path = explore([folder], tmp_path / name, game=Catch, seeds="100", score_seeds="100", clip="0-1", workers=1)
         assert path.stat().st_size > 1000
+    with Image.open(path) as clip:
+        bars = np.asarray(clip.convert("RGB"))[-3 * 16 :].astype(int)
+    assert (np.abs(bars - (255, 215, 0)).sum(-1) < 30).any(), "the likeliest option's bar is gold"
 
 
 class CatchEnvironment(gymnasium.Env):

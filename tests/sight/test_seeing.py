@@ -182,3 +182,50 @@ def test_nothing_is_taken_for_the_player_where_the_keys_do_nothing():
             yield (Moment([game.render()], rng.choice(list(MOVES))) for _ in range(120) if game.play("stay"))
 
     assert not len(learn_sight(takes, MOVES).player_looks)
+
+
+def learnt_from(draw, decisions=60):
+    return learn_sight(lambda: [(Moment([draw(step)], None) for step in range(decisions))], ["only"])
+
+
+def boxes(sight, picture):
+    observer = Observer(sight)
+    observer.look(picture)
+    return [each.box for each in observer.seen()]
+
+
+def test_a_sprite_that_only_sways_is_no_background():
+    def draw(step):
+        picture = np.zeros((96, 96, 3), np.uint8)
+        paint(picture, 40 + step % 5, 40, 16, 10, RED)
+        return picture
+
+    assert boxes(learnt_from(draw), draw(2)) == [(42, 40, 58, 50)]
+
+
+def test_traffic_on_a_road_is_no_scrolling():
+    def draw(step):
+        picture = np.zeros((96, 96, 3), np.uint8)
+        for lane in range(8):
+            picture[12 * lane, np.arange(96) % 7 < 4] = picture[12 * lane + 1, np.arange(96) % 7 < 4] = GREEN
+            paint(picture, (12 * lane + 3 * step) % 90, 12 * lane + 4, 6, 6, RED)
+        return picture
+
+    sight = learnt_from(draw)
+    assert not sight.scrolls and len(boxes(sight, draw(1))) == 8
+
+
+def test_a_view_that_scrolls_down_over_a_texture_is_followed():
+    shades = np.random.default_rng(0).integers(0, 6, (60, 24, 1)) * 24 + 60
+    texture = np.broadcast_to(shades, (60, 24, 3)).repeat(4, 0).repeat(4, 1).astype(np.uint8)
+
+    def draw(step):
+        picture = np.roll(texture, -3 * step, 0)[:96]
+        paint(picture, 5 + 4 * step % 80, 40, 6, 6, RED)
+        return picture
+
+    observer = Observer(learnt_from(draw))
+    for step in range(3):
+        observer.look(draw(step))
+    assert state(observer)["scroll_y"] == 3
+    assert [(each.box, each.velocity) for each in observer.seen()] == [((13, 40, 19, 46), (4, 3))]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,8 @@ Mask = NDArray[np.bool_]
 _TOGETHER = 0.5  # of the frames that show the rarer colour
 _FEWEST_FRAMES = 8  # a rarer colour joins its best partner alone, so that it cannot tie two sprites together
 _MOST_PAIRS = 2000  # of one frame
+_MOST_BLENDED = 8  # of the sprites' commonest colours, whose blends with the backdrop join their groups
+_CODE_SHAPE = (32, 32, 32)
 _NEIGHBOURS = ((0, 1), (1, 0), (0, 2), (2, 0))
 
 
@@ -40,7 +43,14 @@ def _touching_pairs(codes: Codes, sprites: Mask) -> list[int]:
     return np.unique(np.concatenate(pairs))[:_MOST_PAIRS].tolist()
 
 
-def sprite_roles(frames: Sequence[Codes], sprites: Sequence[Mask]) -> Bytes:
+def _blends(one: np.integer, other: np.integer) -> NDArray[np.intp]:
+    """The colours between two, which a smoothed edge has."""
+    ends = np.transpose(np.unravel_index([one, other], _CODE_SHAPE))
+    steps = np.linspace(ends[0], ends[1], 2 * _CODE_SHAPE[0])[:, None] + list(product((0, 0.99), repeat=3))
+    return np.unique(np.ravel_multi_index(tuple(steps.astype(int).T), _CODE_SHAPE, mode="clip"))
+
+
+def sprite_roles(frames: Sequence[Codes], sprites: Sequence[Mask], backdrop: np.integer) -> Bytes:
     """A group for every colour. Those that no sprite has shown share the first."""
     shown = np.zeros(COLOUR_CODES, int)
     touched: Counter[int] = Counter()
@@ -59,4 +69,9 @@ def sprite_roles(frames: Sequence[Codes], sprites: Sequence[Mask]) -> Bytes:
     commonest = np.argsort(-weights, kind="stable")[: min(np.count_nonzero(weights), 255 - Role.SPRITE)]
     numbers = np.full(COLOUR_CODES, Role.SPRITE, np.uint8)
     numbers[commonest] = Role.SPRITE + 1 + np.arange(len(commonest))
-    return numbers[groups]
+    roles = numbers[groups]
+    areas = count_colours(np.concatenate([codes[mask] for codes, mask in zip(frames, sprites, strict=True)]))
+    for colour in np.argsort(-areas, kind="stable")[:_MOST_BLENDED]:
+        blends = _blends(colour, backdrop)
+        roles[blends[roles[blends] == Role.SPRITE]] = roles[colour]
+    return roles

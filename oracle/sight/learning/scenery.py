@@ -102,8 +102,8 @@ def _without_resting_sprites(usual: Codes, samples: Sequence[Sample], is_large: 
     return np.where((comebacks >= _COMEBACKS) & ~is_large[usual], behind, usual)
 
 
-def _without_swaying_sprites(usual: Codes, frames: Sequence[Codes], is_large: Mask) -> Codes:
-    """A sprite that never wholly leaves its place still gains on one side what it loses on the other."""
+def _without_swaying_sprites(usual: Codes, frames: Sequence[Codes], is_large: Mask) -> tuple[Codes, Mask]:
+    """Also their colours. One that never wholly leaves its place gains on one side what it loses on the other."""
     balanced = np.zeros(COLOUR_CODES)
     was_bare = np.zeros(usual.shape, bool)
     for codes in frames:
@@ -113,12 +113,13 @@ def _without_swaying_sprites(usual: Codes, frames: Sequence[Codes], is_large: Ma
         balanced += np.abs(gained - lost) < _BALANCED * np.maximum(gained, lost)
         was_bare |= is_lost
     bare = count_colours(usual).argmax()
-    usual = usual.copy()
-    for colour in np.flatnonzero(balanced > len(frames) / 2):
+    sways = balanced > len(frames) / 3
+    cleared = usual.copy()
+    for colour in np.flatnonzero(sways):
         rows, columns = np.nonzero(was_bare & (usual == colour))
-        around = usual[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
-        around[(around == colour) & (around.size < _LARGE * usual.size)] = bare
-    return usual
+        around = cleared[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+        around[~is_large[around] & (around.size < _LARGE * usual.size)] = bare
+    return cleared, sways
 
 
 def _differs(frame: Picture, background: Picture) -> Mask:
@@ -141,10 +142,11 @@ def _still_scenery(samples: Sequence[Sample]) -> Scenery:
         new_strays += count_colours(now[(now != usual) & (now != codes_of(sample.before))])
     is_large = (area >= _LARGE * usual.size) & (new_strays <= strays / 2)
     is_large[area.argmax()] = True
+    usual, sways = _without_swaying_sprites(usual, codes, is_large)
     # What is broken early in each game is background too.
     drawn, share = _commonest(ordered, ~is_large)
-    usual = np.where(is_large[usual] & (share >= _LASTING), drawn, usual)
-    usual = _without_swaying_sprites(_without_resting_sprites(usual, samples, is_large), codes, is_large)
+    usual = np.where(is_large[usual] & (share >= _LASTING) & (share < 0.5) & ~sways[drawn], drawn, usual)
+    usual = _without_resting_sprites(usual, samples, is_large)
 
     background = np.zeros_like(frames[0])
     unknown = np.ones(usual.shape, bool)
@@ -158,7 +160,7 @@ def _still_scenery(samples: Sequence[Sample]) -> Scenery:
     area = count_colours(usual)
     covered = np.bincount(usual.ravel(), np.sum(sprites, axis=0).ravel(), COLOUR_CODES)
     is_terrain = ~_is_passed(covered, area) & (area >= _SMALL * usual.size)
-    roles = sprite_roles(codes, sprites)
+    roles = sprite_roles(codes, sprites, area.argmax())
     roles[is_large] = np.where(is_terrain[is_large], Role.TERRAIN, Role.BACKDROP)
     return Scenery(0, 0, background, is_terrain[usual].view(np.uint8), roles)
 
@@ -203,7 +205,7 @@ def _scrolling_scenery(samples: Sequence[Sample], reach: tuple[int, int]) -> Sce
     covered = np.sum([count_colours(before[is_sprite[now] & is_scenery[before]]) for now, before in in_world], axis=0)
     is_terrain = keeps_to_world & ~_is_passed(covered, area * is_scenery)
     frames = [codes_of(frame) for sample in samples for frame in sample.frames]
-    roles = sprite_roles(frames, [is_sprite[codes] for codes in frames])
+    roles = sprite_roles(frames, [is_sprite[codes] for codes in frames], area.argmax())
     roles[is_scenery] = np.where(is_terrain[is_scenery], Role.TERRAIN, Role.BACKDROP)
 
     width = frames[0].shape[1]
