@@ -7,7 +7,7 @@ import numpy as np
 
 from oracle.contract import Picture
 from oracle.schema import NAME_COLUMN, Array
-from oracle.sight.compiled.facts import CELL, OBJECT, SHARED, new_writer, write_facts
+from oracle.sight.compiled.facts import AIM, AIMED, CELL, OBJECT, SHARED, new_writer, write_facts
 from oracle.sight.compiled.records import Records, field_count
 from oracle.sight.compiled.tracks import NONE, new_tracker, track
 from oracle.sight.finder import BackgroundFinder, Finder
@@ -66,10 +66,12 @@ class Observer:
         self._row = np.zeros(_FIRST_CELL + len(sight.cells))
         self._row[_FIRST_ACTION:_FIRST_CELL] = np.nan
         self._objects = np.zeros((sight.most_objects, field_count(OBJECT)))
+        self._object_facts = field_count(OBJECT) - (0 if len(sight.aims) else len(AIMED))
         self._count = 0
         shared = self._row[_FIRST_SHARED:_FIRST_ACTION].view(SHARED)
         shared["player_x"], shared["player_y"] = sight.player_range.reshape(2, 2).mean(0)
         self._writer = new_writer(
+            sight.aims.view(AIM).ravel(),
             sight.cells.view(CELL).ravel(),
             np.append(sight.field, 0).view(CELL),
             shared,
@@ -87,7 +89,8 @@ class Observer:
 
     def _memory(self) -> list[np.ndarray]:
         tracker = self._tracker
-        return [tracker.state, tracker.things, tracker.motions, self._row, self._objects, self._writer.listed]
+        writer = self._writer
+        return [tracker.state, tracker.things, tracker.motions, self._row, self._objects, writer.listed, writer.aim]
 
     def look(self, frames: Any) -> None:
         """Take in a decision's frames."""
@@ -108,8 +111,8 @@ class Observer:
 
     @property
     def objects(self) -> Array:
-        """Raw facts (objects, object facts), which the next look overwrites."""
-        return self._objects[: self._count]
+        """Raw facts (objects, object facts), which the next look may overwrite."""
+        return np.ascontiguousarray(self._objects[: self._count, : self._object_facts])
 
     def tracks(self) -> tuple[Records, Records]:
         """A copy of the THING and the MOTION of everything that the latest frames showed."""

@@ -1,9 +1,10 @@
 """The facts that sight gives, what they mean, and how a new model scales them."""
 
+import math
 from typing import TYPE_CHECKING
 
 from oracle.schema import name_fact, name_inputs
-from oracle.sight.compiled.facts import LONGEST_QUIET, OBJECT, SHARED
+from oracle.sight.compiled.facts import AIMED, LONGEST_QUIET, OBJECT, SHARED
 from structured_policy import Fact, Input, Schema
 
 if TYPE_CHECKING:
@@ -50,6 +51,12 @@ _NOTES = {
     "pass_urgency": "how soon it is nearest the player if both keep their courses: 1 is now, and 0 is never",
     "pass_dx": "its dx by then",
     "pass_dy": "its dy by then",
+    "distance": "pixels from the player",
+    "bearing": "radians clockwise from where the player aims",
+    "ahead": "pixels along the player's aim",
+    "aside": "pixels to the right of the player's aim",
+    "v_ahead": "velocity against the player along its aim, in pixels a decision",
+    "v_aside": "velocity against the player across its aim, in pixels a decision",
 }
 
 
@@ -111,6 +118,17 @@ def _object_inputs(side: float) -> list[Input]:
     ]
 
 
+def _aimed_inputs(side: float) -> list[Input]:
+    return [
+        Input("distance", "distance", 0, side, 4.5, 0.7, transform="asinh"),
+        _signed("bearing", math.pi, 1.5),
+        _signed("bearing", 0.6, 0.4, "near_bearing"),
+        _signed("ahead", side, side / 4),
+        _signed("aside", _NEAR * side, _NEAR * side / 2),
+        *(_signed(name, 6 * _FAST * side, _FAST * side) for name in ("v_ahead", "v_aside")),
+    ]
+
+
 def sight_schema(sight: "Sight") -> Schema:
     """The columns are the option's name, then SHARED, the last actions and the cells. An object's are OBJECT."""
     side = float(max(sight.size))
@@ -118,6 +136,7 @@ def sight_schema(sight: "Sight") -> Schema:
     actions = [Fact(name, "shared", "category", required=False, categories=sight.options) for name in LAST_ACTIONS]
     cells = _cell_names(sight)
     kind = Fact("kind", "object", "category", categories=tuple(map(kind_name, range(len(sight.kind_looks)))))
+    object_facts = [name for name in OBJECT.names or () if len(sight.aims) or name not in AIMED]
     inputs = [
         *_shared_inputs(sight, side),
         *(each for ago, fact in enumerate(actions, 1) for each in _one_hot(fact, float(ago))),
@@ -127,6 +146,6 @@ def sight_schema(sight: "Sight") -> Schema:
     return Schema(
         [name_fact(sight.options), *shared, *actions, *(Fact(name, "shared") for name in cells)],
         inputs,
-        object_facts=[kind if name == "kind" else Fact(name, "object") for name in OBJECT.names or ()],
-        object_inputs=[*_one_hot(kind, 1.0), *_object_inputs(side)],
+        object_facts=[kind if name == "kind" else Fact(name, "object") for name in object_facts],
+        object_inputs=[*_one_hot(kind, 1.0), *_object_inputs(side), *(_aimed_inputs(side) if len(sight.aims) else ())],
     )

@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.numpy
 
 from oracle.schema import Array
-from oracle.sight.compiled.facts import CELL
+from oracle.sight.compiled.facts import AIM, CELL
 from oracle.sight.compiled.records import COLOUR_CODES, LOOK_SIZE, MOST_THINGS, PANEL, Bytes, field_count
 from oracle.sight.schema import sight_schema
 from structured_policy import SIGHT_FILE, ModelError, Policy, Schema
@@ -40,7 +40,8 @@ class Sight:
     # For the tracker and the facts
     player_looks: Array  # (looks, LOOK_SIZE), with no rows if nothing moved with the keys
     player_range: Array  # left, top, right and bottom of where the player was seen
-    field: Array  # the same of the picture less its borders
+    aims: Array  # (poses, the fields of AIM), with no rows unless the player turns and shoots
+    field: Array  # as player_range, of the picture less its borders
     cells: Array  # (cells, the fields of CELL)
 
     @property
@@ -105,6 +106,7 @@ class Sight:
             "kind_looks": (float, (min(len(self.kind_looks), _MOST_ROWS) or 1, LOOK_SIZE)),
             "player_looks": (float, (min(len(self.player_looks), _MOST_ROWS), LOOK_SIZE)),
             "player_range": (float, (4,)),
+            "aims": (float, (min(len(self.aims), _MOST_ROWS), field_count(AIM))),
             "field": (float, (4,)),
             "cells": (float, (min(len(self.cells), _MOST_ROWS), field_count(CELL))),
         }

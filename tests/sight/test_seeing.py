@@ -229,3 +229,50 @@ def test_a_view_that_scrolls_down_over_a_texture_is_followed():
         observer.look(draw(step))
     assert state(observer)["scroll_y"] == 3
     assert [(each.box, each.velocity) for each in observer.seen()] == [((13, 40, 19, 46), (4, 3))]
+
+
+class Turret:
+    """An L that points one of four ways, and shoots that way. A target drifts past."""
+
+    headings = ((1, 0), (0, 1), (-1, 0), (0, -1))
+
+    def __init__(self):
+        self.x = 44
+        self.turns = self.steps = 0
+        self.shots = []
+
+    def play(self, option):
+        self.steps += 1
+        self.turns = (self.turns + (option == "turn")) % 4
+        self.x = min(max(self.x + 3 * (option == "right") - 3 * (option == "left"), 20), 68)
+        self.shots = [(x + 6 * dx, y + 6 * dy, dx, dy) for x, y, dx, dy in self.shots if abs(x - 48) + abs(y - 48) < 90]
+        dx, dy = self.headings[self.turns]
+        if self.steps % 7 == 0:
+            self.shots.append((self.x + 3 + 9 * dx, 47 + 9 * dy, dx, dy))
+        picture = np.zeros((96, 96, 3), np.uint8)
+        shape = np.ones((8, 8), bool)
+        shape[:5, 3:] = False
+        picture[44:52, self.x : self.x + 8][np.rot90(shape, self.turns)] = RED
+        paint(picture, self.steps % 90, 24, 6, 4, GREEN)
+        for x, y, *_ in self.shots:
+            paint(picture, x, y, 2, 2, YELLOW)
+        return picture
+
+
+def test_where_the_player_aims_is_learnt_from_its_shots():
+    options = ("left", "right", "turn")
+
+    def takes():
+        turret = Turret()
+        played = random.Random(0).choices(options, k=500)
+        return [(Moment([turret.play(option)], option) for option in played)]
+
+    observer = Observer(learn_sight(takes, options))
+    turret = Turret()
+    for _ in range(6):
+        observer.look(turret.play("turn"))
+        [target] = state(observer)["objects"]
+        dx, dy = turret.headings[turret.turns]
+        assert target["ahead"] == pytest.approx(dx * target["dx"] + dy * target["dy"])
+        assert target["aside"] == pytest.approx(dx * target["dy"] - dy * target["dx"])
+    assert "ahead" not in {fact.name for fact in on_screen(Catch).schema.object_facts}

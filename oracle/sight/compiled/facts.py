@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from oracle.jit.compiler import inlined, jitable
 from oracle.jit.native import native
 from oracle.schema import Array
-from oracle.sight.compiled.records import BOX, Bytes, Records, height, width
+from oracle.sight.compiled.records import BOX, POSE, Bytes, Records, height, width
 from oracle.sight.compiled.tracks import NONE, Tracker, is_in_view
 
 LONGEST_QUIET = 16  # decisions
@@ -26,15 +26,22 @@ SHARED = _numbers(
     "player_lean_x player_lean_y player_slant player_stretch "
     "scroll_x scroll_y object_count quiet leftmost rightmost highest lowest"
 )
+# These object facts come last, and only a game whose player aims has them.
+AIMED = ("distance", "bearing", "ahead", "aside", "v_ahead", "v_aside")
 OBJECT = _numbers(
-    "kind dx dy vx vy width height row_urgency row_dx column_urgency column_dy pass_urgency pass_dx pass_dy"
+    "kind dx dy vx vy width height row_urgency row_dx column_urgency column_dy pass_urgency pass_dx pass_dy "
+    + " ".join(AIMED)
 )
+# The direction, of length 1, in which the player shoots from a pose.
+AIM = np.dtype([*POSE, ("x", np.float64), ("y", np.float64)])
 # A part of the picture in which the terrain is measured. It may be placed from the player's centre.
 CELL = np.dtype([*BOX, ("follows_player", np.float64)])
 _CANDIDATE = np.dtype([("track", np.int64), ("rank", np.int64), ("distance", np.float64)])
 
 
 class Writer(NamedTuple):
+    aims: Records
+    aim: NDArray[np.int64]  # (1,): the row of the player's latest
     cells: Records
     field: Records  # (1,) of CELL: the picture less its borders
     shared: Records  # (1,) of SHARED. It is also the memory of where the player was
@@ -45,10 +52,18 @@ class Writer(NamedTuple):
 
 
 def new_writer(
-    cells: Records, field: Records, shared: Records, cell_shares: Array, objects: Records, tracks: int
+    aims: Records, cells: Records, field: Records, shared: Records, cell_shares: Array, objects: Records, tracks: int
 ) -> Writer:
     return Writer(
-        cells, field, shared, cell_shares, objects, np.zeros(len(objects), np.int64), np.zeros(tracks, _CANDIDATE)
+        aims,
+        np.zeros(1, np.int64),
+        cells,
+        field,
+        shared,
+        cell_shares,
+        objects,
+        np.zeros(len(objects), np.int64),
+        np.zeros(tracks, _CANDIDATE),
     )
 
 
@@ -153,6 +168,34 @@ def _write_object(row: Any, thing: Any, motion: Any, shared: Any) -> None:
 
 
 @jitable
+def _nearest_aim(aims: Records, shared: Any, last: int) -> int:
+    """Of the two ends of a symmetrical pose, the one that is nearer the last aim."""
+    nearest = 0
+    least = math.inf
+    for index in range(len(aims)):
+        aim = aims[index]
+        unlike = abs(aim.lean_x - shared.player_lean_x) + abs(aim.lean_y - shared.player_lean_y)
+        unlike += abs(aim.slant - shared.player_slant) + abs(aim.stretch - shared.player_stretch)
+        unlike -= 0.01 * (aim.x * aims[last].x + aim.y * aims[last].y)
+        if unlike < least:
+            nearest = index
+            least = unlike
+    return nearest
+
+
+@inlined
+def _write_aimed(row: Any, aim: Any, shared: Any) -> None:
+    vx = row.vx - shared.player_vx
+    vy = row.vy - shared.player_vy
+    row.ahead = row.dx * aim.x + row.dy * aim.y
+    row.aside = row.dy * aim.x - row.dx * aim.y
+    row.v_ahead = vx * aim.x + vy * aim.y
+    row.v_aside = vy * aim.x - vx * aim.y
+    row.distance = math.hypot(row.dx, row.dy)
+    row.bearing = math.atan2(row.aside, row.ahead)
+
+
+@jitable
 def _terrain_share(terrain: Bytes, cell: Any, field: Any, x: float, y: float) -> float:
     left = int(max(math.floor(cell.left + x), field.left))
     right = int(min(math.floor(cell.right + x), field.right))
@@ -174,9 +217,12 @@ def write_facts(writer: Writer, tracker: Tracker, terrain: Bytes, scroll: Record
     shared.scroll_y = scroll[0].y
     _write_player(shared, tracker)
     count = _choose(writer, tracker, _gather(writer, tracker))
+    writer.aim[0] = _nearest_aim(writer.aims, shared, writer.aim[0])
     for place in range(count):
         track = writer.listed[place]
         _write_object(writer.objects[place], tracker.things[track], tracker.motions[track], shared)
+        if len(writer.aims):
+            _write_aimed(writer.objects[place], writer.aims[writer.aim[0]], shared)
     for index in range(len(writer.cells)):
         cell = writer.cells[index]
         x = cell.follows_player * shared.player_x

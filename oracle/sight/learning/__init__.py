@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from oracle.sight.compiled.facts import CELL
+from oracle.sight.compiled.facts import AIM, CELL
 from oracle.sight.compiled.records import LOOK_SIZE, PANEL, field_count
+from oracle.sight.learning.aim import find_aims
 from oracle.sight.learning.layout import find_cells, find_field, find_panels, outside_panels, without_panels
 from oracle.sight.learning.looks import common_looks
 from oracle.sight.learning.player import find_player
@@ -37,6 +38,7 @@ def learn_sight(takes: Takes, options: Sequence[str]) -> Sight:
         kind_looks=np.zeros((1, LOOK_SIZE)),
         player_looks=np.zeros((0, LOOK_SIZE)),
         player_range=whole,
+        aims=np.zeros((0, field_count(AIM))),
         field=whole,
         cells=np.zeros((0, field_count(CELL))),
     )
@@ -50,5 +52,5 @@ def learn_sight(takes: Takes, options: Sequence[str]) -> Sight:
     sight = replace(sight, background_terrain=without_panels(sight.background_terrain, panels))
     player = find_player(sightings, kind_looks)
     if player:
-        sight = replace(sight, player_looks=player.looks, player_range=player.range)
+        sight = replace(sight, player_looks=player.looks, player_range=player.range, aims=find_aims(sightings, player))
     return replace(sight, cells=find_cells(sight, samples, player))

@@ -164,7 +164,7 @@ def _still_cells(sight: Sight, samples: Sequence[Sample], player: Player | None)
     if player:
         size = _cell_size(sight, player)
         roams = min(player.range[2:] - player.range[:2]) > size  # else its place alone says where the walls are
-        places = player.places[:: len(player.places) // 100 + 1]
+        places = player.sightings[["x", "y"]][:: len(player.sightings) // 100 + 1].tolist()
         for cell in _cells(_around(_NEAR_EDGES, size), _around(_NEAR_EDGES, size), True):
             if np.ptp([_mean_in(terrain if roams else changed, cell, x, y) for x, y in places]) >= _LEAST_TERRAIN:
                 cells.append(cell)

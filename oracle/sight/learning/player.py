@@ -24,7 +24,7 @@ class Player(NamedTuple):
     looks: Array
     range: Array  # left, top, right and bottom of where its centre has been
     size: float  # its longer side
-    places: Array  # (sightings, 2)
+    sightings: Records
 
 
 def _responses(now: Records, before: Records) -> Array:
@@ -95,4 +95,4 @@ def find_player(sightings: Records, kind_looks: Array) -> Player | None:
     looks = looks[np.bincount(kinds_of(own["look"], looks), minlength=len(looks)) >= _RARE * len(own)]
     places = np.column_stack([own["x"], own["y"]])
     size = np.median(np.maximum(own["right"] - own["left"], own["bottom"] - own["top"]))
-    return Player(looks, np.quantile(places, [_RARE, 1 - _RARE], axis=0).ravel(), float(size), places)
+    return Player(looks, np.quantile(places, [_RARE, 1 - _RARE], axis=0).ravel(), float(size), own)
