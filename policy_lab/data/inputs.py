@@ -44,6 +44,13 @@ def _number_input(name: str, values: Floats) -> Input:
     return Input(name, name, float(ordered[0]), float(ordered[-1]), float(sample.mean()), scale, transform=transform)
 
 
+def linear_input(name: str, values: Floats) -> Input:
+    """A number standardised as it is, so that equal differences stay equal."""
+    known = values[~np.isnan(values)]
+    scale = float(known.std()) or 1.0
+    return Input(f"{name} linear", name, float(known.min()), float(known.max()), float(known.mean()), scale)
+
+
 def _category_inputs(fact: Fact, values: Floats) -> list[Input]:
     counts = np.bincount(values[~np.isnan(values)].astype(int), minlength=len(fact.categories))
     common = [fact.categories[code] for code in np.sort(np.argsort(-counts, kind="stable")[:MOST_INPUTS_A_CATEGORY])]

@@ -203,7 +203,7 @@ def test_a_model_of_noise_says_that_it_is_no_better_than_guessing(tmp_path, cli)
     assert "no better than guessing" in (tmp_path / "model/README.md").read_text()
 
 
-@pytest.mark.parametrize("looks", [0, 300, 3000])
+@pytest.mark.parametrize("looks", [0, 300, pytest.param(3000, marks=pytest.mark.slow)])
 def test_a_fit_ends_with_a_model_soon_after_its_deadline(tmp_path, monkeypatch, looks):
     """The clock here moves one second whenever it is read."""
     table = commutes(tmp_path / "a.csv", 0)
@@ -227,6 +227,7 @@ def test_corrections_change_a_table_model_only_near_them(folder, tmp_path):
     assert score(others, model=policy)["cross_entropy"] < score(others, model=start)["cross_entropy"] + 0.02
 
 
+@pytest.mark.slow
 def test_plenty_of_new_data_moves_a_model_and_no_named_code_is_imported(folder, tmp_path, monkeypatch):
     (tmp_path / "planted.py").write_text("")
     monkeypatch.syspath_prepend(tmp_path)

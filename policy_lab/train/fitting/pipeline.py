@@ -18,7 +18,7 @@ from policy_lab.train.fitting.importance import fact_importance
 from policy_lab.train.fitting.networks import NetworkRun, network_member
 from policy_lab.train.fitting.plan import Plan
 from policy_lab.train.fitting.stopping import stop_together
-from policy_lab.train.fitting.student import fit_student, student_schema, taught_decisions
+from policy_lab.train.fitting.student import fit_student, strongest_gaps, student_schema, taught_decisions
 from policy_lab.train.fitting.tree_features import Gap
 from policy_lab.train.fitting.trees import fit_trees
 from policy_lab.train.fitting.trends import spare_units, with_trends
@@ -73,10 +73,8 @@ def _fit_networks(folds: Folds, schema: Schema, hidden: int, job: Job, deadline:
     return [run.best for run in runs]
 
 
-def _fit_ensemble(
-    networks: Ensemble, schema: Schema, job: Job, deadline: Deadline
-) -> tuple[Ensemble, dict[Gap, float]]:
-    """The networks together with the plan's trees, and how much the ensemble makes of each gap."""
+def _fit_ensemble(networks: Ensemble, schema: Schema, job: Job, deadline: Deadline) -> tuple[Ensemble, list[Gap]]:
+    """The networks together with the plan's trees, and the gaps that the ensemble makes most of."""
     members = list(networks.members)
     shares = []
     for number, plan in enumerate(job.plan.trees):
@@ -87,9 +85,10 @@ def _fit_ensemble(
         members.append(member)
         shares.append(gaps)
     if not shares:
-        return networks, {}
+        return networks, []
     ensemble = Ensemble.of(networks.folds, members)
-    return ensemble, {gap: float(ensemble.weights[1:] @ [each[gap] for each in shares]) for gap in shares[0]}
+    weighted = {gap: float(ensemble.weights[1:] @ [each[gap] for each in shares]) for gap in shares[0]}
+    return ensemble, strongest_gaps(weighted)
 
 
 def _held_out_loss(ensemble: Ensemble) -> float:
@@ -114,7 +113,7 @@ def _fit_on_folds(folds: Folds, schema: Schema, inferred: bool, hidden: int, job
     taught = taught_decisions(ensemble, plan, job.seed, deadline.share(0.3))
     student = fit_student(
         taught,
-        student_schema(decisions, schema, importance, plan) if inferred else schema,
+        student_schema(decisions, schema, importance, gaps, plan) if inferred else schema,
         gaps,
         plan,
         hidden=hidden,

@@ -10,7 +10,7 @@ from policy_lab.data.decisions import Decisions
 _MOST_ROWS_FOR_ALL_FOLDS = 80_000
 _MOST_ROWS_FOR_TREES = 1_000_000
 _MOST_HELD_OUT = 20_000  # decisions, where one fold is held out
-_MOST_SYNTHETIC_ROWS = 100_000
+_MOST_SYNTHETIC_ROWS = 150_000
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Plan:
     # The student
     synthetic_decisions: int = 0
     student_steps: int = 0
-    student_learning_rate: float = 0.01
+    student_learning_rate: float = 0.008
     student_weight_decay: float = 0.1
     student_bands: int = 200  # for all numbers together
 
@@ -60,8 +60,8 @@ def plan_for(decisions: Decisions) -> Plan:
     count = len(decisions)
     rows = len(decisions.rows)
     plan = Plan(
-        synthetic_decisions=min(8 * count, _MOST_SYNTHETIC_ROWS * count // rows),
-        student_steps=int(np.clip(1.25 * count, min(2 * count, 2000), 8000)) + 200,
+        synthetic_decisions=min(12 * count, _MOST_SYNTHETIC_ROWS * count // rows),
+        student_steps=int(np.clip(1.5 * count, min(2 * count, 2000), 8000)) + 200,
     )
     if decisions.objects is not None or rows > _MOST_ROWS_FOR_TREES:
         plan = replace(plan, trees=())
@@ -79,5 +79,5 @@ def plan_for(decisions: Decisions) -> Plan:
         check_steps=max(100, count // batch // 2),
         most_checks=30,
         trees=tuple(replace(each, leaves=each.leaves * 3 // 2) for each in plan.trees),
-        student_steps=int(np.clip(20 * count // batch, 1500, 5000)),
+        student_steps=int(np.clip(60 * count // batch, 3000, 12_000)),
     )

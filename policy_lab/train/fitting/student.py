@@ -1,12 +1,12 @@
 """Teaches one small network to give an ensemble's answers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
 
 from policy_lab.data.decisions import Decisions, Floats
-from policy_lab.data.inputs import with_bands
+from policy_lab.data.inputs import linear_input, with_bands, with_inputs
 from policy_lab.network import fresh_policy
 from policy_lab.outputs import progress_bar
 from policy_lab.train.batches import Batches, Objective
@@ -22,8 +22,9 @@ _MOST_BANDS_A_FACT = 80
 _DECISIONS_A_BAND = 25
 _MOST_BAND_CELLS = 40_000_000  # rows times bands, which bounds the memory
 _MOST_GAPS = 4
-_LEAST_GAP_SHARE = 0.03  # of the trees' gain
-_GAP_QUANTILES = (0.03, 0.3)
+_LEAST_GAP_SHARE = 0.04  # of the trees' gain
+_GAP_QUANTILES = (0.005, 0.1, 0.45)
+_LEAST_REACH = 0.002  # standard deviations; a sharper step would magnify rounding
 _WARM_UP_STEPS = 100
 _ROWS_AT_ONCE = 16_384
 
@@ -42,16 +43,26 @@ def taught_decisions(ensemble: Ensemble, plan: Plan, seed: int, deadline: Deadli
     return Decisions.join(parts + repeated)
 
 
-def student_schema(decisions: Decisions, schema: Schema, importance: Mapping[str, float], plan: Plan) -> Schema:
-    """The bands go to the numbers that matter."""
+def strongest_gaps(shares: Mapping[Gap, float]) -> list[Gap]:
+    strongest = sorted(shares, key=lambda gap: -shares[gap])[:_MOST_GAPS]
+    return [gap for gap in strongest if shares[gap] >= _LEAST_GAP_SHARE]
+
+
+def student_schema(
+    decisions: Decisions, schema: Schema, importance: Mapping[str, float], gaps: Sequence[Gap], plan: Plan
+) -> Schema:
+    """Bands go to the numbers that matter. The last input of each of the gaps' facts is the fact without `asinh`."""
     numbers = [fact.name for fact in decisions.facts if fact.type == "number"]
     claims = np.sqrt([max(importance.get(name, 0.0), 0) + 1e-4 for name in numbers])
     total = min(plan.student_bands, _MOST_BAND_CELLS // len(decisions.rows))
     bands = np.minimum(total * claims / claims.sum(), min(_MOST_BANDS_A_FACT, len(decisions) // _DECISIONS_A_BAND))
-    return with_bands(schema, decisions, dict(zip(numbers, bands.astype(int).tolist(), strict=True)))
+    banded = with_bands(schema, decisions, dict(zip(numbers, bands.astype(int).tolist(), strict=True)))
+    compared = {gap.fact for gap in gaps}
+    columns = zip(decisions.facts, decisions.rows.T, strict=True)
+    return with_inputs(banded, [linear_input(fact.name, values) for fact, values in columns if fact.name in compared])
 
 
-def _gap_weights(start: Policy, decisions: Decisions, gaps: Mapping[Gap, float]) -> dict[str, Floats]:
+def _gap_weights(start: Policy, decisions: Decisions, gaps: Sequence[Gap]) -> dict[str, Floats]:
     """Weights that make some units measure the gaps that the trees used, and NaN for the weights that are learnt.
 
     Gradient descent does not find a step as sharp as "is the cheapest". Here one unit carries the fact unchanged to
@@ -59,11 +70,10 @@ def _gap_weights(start: Policy, decisions: Decisions, gaps: Mapping[Gap, float])
     """
     weights = {name: np.full_like(tensor, np.nan) for name, tensor in start.weights.items()}
     hidden = start.hidden
-    used = [gap for gap in sorted(gaps, key=lambda gap: -gaps[gap])[:_MOST_GAPS] if gaps[gap] >= _LEAST_GAP_SHARE]
     sample = next(decisions.parts(_ROWS_AT_ONCE))
     inputs = sample.inputs(start.schema)
-    for unit, gap in enumerate(used):
-        column = next(column for column, each in enumerate(start.schema.inputs) if each.fact == gap.fact)
+    for unit, gap in enumerate(gaps):
+        column = max(column for column, each in enumerate(start.schema.inputs) if each.fact == gap.fact)
         values = gap.sign * inputs[:, column]
         behind = sample.shortfall(values)
         if not behind.any():
@@ -73,7 +83,7 @@ def _gap_weights(start: Policy, decisions: Decisions, gaps: Mapping[Gap, float])
         weights["encode.weight"][:, unit] = 0
         weights["encode.weight"][unit] = np.arange(hidden) == unit
         weights["encode.bias"][unit] = 0
-        for number, reach in enumerate(np.quantile(behind[behind > 0], _GAP_QUANTILES).clip(min=0.01)):
+        for number, reach in enumerate(np.quantile(behind[behind > 0], _GAP_QUANTILES).clip(min=_LEAST_REACH)):
             row = unit * len(_GAP_QUANTILES) + number
             weights["compare.weight"][row] = 0
             weights["compare.weight"][row, [unit, 2 * hidden + unit]] = 1 / reach, -1 / reach
@@ -86,7 +96,7 @@ def _gap_weights(start: Policy, decisions: Decisions, gaps: Mapping[Gap, float])
 def fit_student(
     taught: Decisions,
     schema: Schema,
-    gaps: Mapping[Gap, float],
+    gaps: Sequence[Gap],
     plan: Plan,
     *,
     hidden: int,
