@@ -27,14 +27,16 @@ class Row(NamedTuple):
         return [self.work, ours, self.peer, theirs, verdict]
 
 
-def best_of_turns(*works: Callable[[], object], count: int = 1, turns: int = 7) -> list[float]:
+def best_of_turns(
+    *works: Callable[[], object], count: int = 1, turns: int = 7, clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
     """Each work's least microseconds for one of its `count` items. They take turns, so noise meets all alike."""
     best = [math.inf] * len(works)
     for _ in range(turns):
         for number, work in enumerate(works):
-            began = time.perf_counter()
+            began = clock()
             work()
-            best[number] = min(best[number], (time.perf_counter() - began) / count * 1e6)
+            best[number] = min(best[number], (clock() - began) / count * 1e6)
     return best
 
 

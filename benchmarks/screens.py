@@ -3,7 +3,6 @@
 python benchmarks/screens.py
 """
 
-import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from collections.abc import Callable
 import gymnasium
 import numpy as np
 import torch
+from measure import best_of_turns
 from stable_baselines3.common.atari_wrappers import WarpFrame
 from stable_baselines3.common.policies import ActorCriticCnnPolicy
 
@@ -22,20 +22,9 @@ from oracle.sight.observer import Observer
 from policy_lab.outputs import text_table
 from structured_policy import SIGHT_FILE, Policy, bundled_models
 
-DECISIONS, TURNS = 400, 5
+DECISIONS = 300
 SIZES = ((160, 210), (640, 480), (1280, 720), (1920, 1080))
 SCENE_FRAMES = 12
-
-
-def least_microseconds(*works: Callable[[], object], count: int) -> list[float]:
-    """Of CPU time, for one of a work's items. The works take turns."""
-    best = [math.inf] * len(works)
-    for _ in range(TURNS):
-        for number, work in enumerate(works):
-            began = time.process_time()
-            work()
-            best[number] = min(best[number], (time.process_time() - began) / count * 1e6)
-    return best
 
 
 def played_frames(policy: ScreenPolicy) -> list[list[Picture]]:
@@ -69,8 +58,11 @@ def decision_row(name: str) -> list[str]:
     policy = ScreenPolicy.from_pretrained(name)
     decisions = played_frames(policy)
     peer = cnn_player(decisions[0][0].shape, len(policy.options))
-    ours, theirs = least_microseconds(
-        lambda: list(map(policy.decide, decisions)), lambda: list(map(peer, decisions)), count=DECISIONS
+    ours, theirs = best_of_turns(
+        lambda: list(map(policy.decide, decisions)),
+        lambda: list(map(peer, decisions)),
+        count=DECISIONS,
+        clock=time.process_time,
     )
     return [name, f"{ours:.0f} µs", f"{theirs:.0f} µs", f"{theirs / ours:.1f}×"]
 
@@ -92,7 +84,7 @@ def growth_row(width: int, height: int, *, scrolls: bool) -> list[str]:
     sight = learn_sight(lambda: [[Moment([frame], None) for frame in frames]], ["only"])
     assert sight.scrolls == scrolls
     observer = Observer(sight)
-    [spent] = least_microseconds(lambda: list(map(observer.look, frames)), count=len(frames))
+    [spent] = best_of_turns(lambda: list(map(observer.look, frames)), count=len(frames), clock=time.process_time)
     view = "scrolling" if scrolls else "still"
     return [view, f"{width}×{height}", f"{spent:,.0f} µs", f"{spent * 1000 / (width * height):.2f} ns"]
 

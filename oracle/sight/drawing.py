@@ -21,11 +21,20 @@ def _font() -> Any:
     return ImageFont.load_default(11)
 
 
+def _with_flickering(frames: Sequence[Picture], seen: Sequence[Seen], background: Picture) -> Picture:
+    """The latest frame, and in each box that it leaves empty, the frame before."""
+    frame = frames[-1].copy()
+    for each in seen:
+        left, top, right, bottom = (max(round(edge), 0) for edge in each.box)
+        box = np.s_[top:bottom, left:right]
+        if np.array_equal(frames[-1][box], background[box]):
+            frame[box] = frames[-2][box]
+    return frame
+
+
 def with_boxes(frames: Sequence[Picture], seen: Sequence[Seen], background: Picture) -> Picture:
     """The latest frame, with each object's box, kind and velocity. The player's box is white."""
-    frame = frames[-1]
-    if len(frames) > 1 and background.size:  # show what flickers too
-        frame = np.where((frame == background).all(-1, keepdims=True), frames[-2], frame)
+    frame = _with_flickering(frames, seen, background) if len(frames) > 1 and background.size else frames[-1]
     height, width, _ = frame.shape
     scale = max(_SIDE // max(height, width), 1)
     image = Image.fromarray(frame).resize((width * scale, height * scale), Image.Resampling.NEAREST)

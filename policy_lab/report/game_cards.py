@@ -6,9 +6,18 @@ from typing import Any
 
 from policy_lab.outputs import figure
 from policy_lab.report.cards import card, markdown_table, model_card, plain
-from structured_policy import Policy
+from structured_policy import SIGHT_FILE, Policy
 
 _TEACHERS = {"search": "a search over the simulator", "server": "a decision server", "function": "a Python function"}
+_FROM_PICTURES = f"""`{SIGHT_FILE}` turns the game's pictures into such requests. That needs the package's extra `lab`.
+
+```python
+from oracle import ScreenPolicy
+
+policy = ScreenPolicy.from_pretrained("PATH_OR_HUB_ID")
+policy.reset()  # before each game
+print(policy.decide(frames).choice)  # an RGB frame, or a list of those since the last decision
+```"""
 
 
 def _settings_text(settings: Mapping[str, Any]) -> str:
@@ -47,6 +56,8 @@ def _stages(training: Mapping[str, Any]) -> str:
 def game_card(policy: Policy, scores: Mapping[str, Any]) -> str:
     """`scores` are what `evaluate` returned."""
     sections = {"Results": _play_results(scores), "Training": _stages(policy.about["training"])}
+    if SIGHT_FILE in policy.companions:
+        sections = {"From pictures": _FROM_PICTURES, **sections}
     return model_card(policy, scores["mean"], sections)
 
 
