@@ -65,12 +65,17 @@ def _read_data_set(name: Any, start: Policy | None) -> _Data:
     training = found.split("train")
     validation = found.split("validation")
     decisions = Decisions.join([training, validation])
+    if not len(decisions):
+        raise DataError(f"{name}: the data set has no decisions to train on; collect more")
     if start:
         decisions = decisions.under(start.schema)
-    fold_of = np.repeat([1, 0], [len(training), len(validation)])
-    folds = Folds(decisions, fold_of, 1, "the validation split") if len(training) and len(validation) else None
-    # A game's declared inputs are few and smooth, and its labels are plenty: trees add nothing there.
+    # A game's declared inputs are few and smooth, and its labels are plenty, so the networks do without trees.
     plan = replace(plan_for(decisions), trees=())
+    folds: Folds | None = Folds(
+        decisions, np.repeat([1, 0], [len(training), len(validation)]), 1, "the validation split"
+    )
+    if not len(training) or not len(validation):
+        folds = split_into_folds(decisions, grouped=bool(np.ptp(decisions.groups)), count=plan.folds, used=1)
     return _Data(str(name), start.schema if start else found.schema, decisions, plan, folds, {}, {})
 
 
@@ -133,7 +138,7 @@ def train_on_data(
         raise DataError(f"{data.name}: every decision has a single option, so there is nothing to learn")
 
     job = Job(data.plan, seed, device, Deadline(deadline).share(_SHARE_FOR_THE_FIT))
-    with threadpool_limits(1):  # at this size more threads only spin, and one gives the same bits on any machine size
+    with threadpool_limits(1):  # at this size more threads only spin, and could change the bits
         if start is None:
             policy, report = fit_new(data.decisions, data.schema, data.folds, job, inferred=is_own)
         else:

@@ -32,9 +32,8 @@ class TreeFeatures:
         ]
         compared = [column for column, fact in enumerate(facts) if (fact.source, fact.type) == ("option", "number")]
         self._compared = compared if len(compared) <= _MOST_COMPARED_FACTS else []
-        self.gaps = [
-            Gap(facts[column].name, sign) for column in self._compared for sign in (1, -1)
-        ]  # the first columns
+        # What the first columns hold.
+        self.gaps = [Gap(facts[column].name, sign) for column in self._compared for sign in (1, -1)]
         self._name_column = next((column for column, fact in enumerate(facts) if fact.source == "name"), 0)
         names = len(facts[self._name_column].categories) if facts[self._name_column].source == "name" else 0
         columns_by_name = names * (len(facts) - 1 + len(self._compared))

@@ -45,10 +45,8 @@ def _tails(main: Input, minimum: float | None) -> Iterator[tuple[Input, float]]:
     for name, end, low, high in (("above", main.high, main.high, UNBOUNDED), ("below", main.low, -UNBOUNDED, main.low)):
         center = transformed(main, end)
         if abs(end) < UNBOUNDED and center != main.center and end != minimum:
-            yield (
-                Input(f"{main.name} {name}", main.fact, low, high, center, center - main.center, 0, main.transform),
-                end,
-            )
+            tail = main._replace(name=f"{main.name} {name}", low=low, high=high)
+            yield tail._replace(center=center, scale=center - main.center), end
 
 
 def _change(policy: Policy, sample: Decisions, column: int, rows: np.ndarray, values: tuple[float, float]) -> Floats:
