@@ -33,7 +33,7 @@ def played_frames(policy: ScreenPolicy) -> list[list[Picture]]:
     world.start(seeds.TRAINING[0])
     decisions = []
     while len(decisions) < DECISIONS:
-        decisions.append([frame.copy() for frame in game.frames(world)])
+        decisions.append([frame.copy() for frame in game.latest_frames(world)])
         world.game.play(policy.decide(decisions[-1]).choice)
     return decisions
 

@@ -143,11 +143,11 @@ class Game(ABC):
         """This game, set up so that its worlds can be drawn."""
         return self
 
-    def frames(self, world: Any) -> Sequence[Picture] | None:
+    def latest_frames(self, world: Any) -> Sequence[Picture] | None:
         """A world's latest pictures, oldest first, which sight reads. None for a game that draws none."""
         return None
 
-    def companions(self) -> dict[str, bytes]:
+    def model_files(self) -> dict[str, bytes]:
         """The files that a model of this game keeps beside its weights."""
         return {}
 

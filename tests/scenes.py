@@ -65,7 +65,7 @@ class Catch(PlainGame):
             paint(picture, self.moth, 25, 6, 4, GREEN)
         return picture
 
-    def frames(self, world):
+    def latest_frames(self, world):
         has_moth = world.game.steps % 2 == 0
         return [world.game.render(has_moth), world.game.render(not has_moth)]
 

@@ -127,7 +127,7 @@ class AtariGame(PlainGame):
     def render(self) -> Picture:
         return self._frames[-1]
 
-    def frames(self, world: Any) -> Sequence[Picture]:
+    def latest_frames(self, world: Any) -> Sequence[Picture]:
         return world.game._frames
 
     def copy(self, seed: int) -> Self:

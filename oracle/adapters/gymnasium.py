@@ -265,9 +265,9 @@ class GymGame(EnvironmentGame):
         except gymnasium.error.DependencyNotInstalled as error:
             raise GameError(f"{self.name} cannot draw itself: {error}") from None
 
-    def frames(self, world: Any) -> Sequence[Picture] | None:
+    def latest_frames(self, world: Any) -> Sequence[Picture] | None:
         if self.has_facts:
-            return super().frames(world)
+            return super().latest_frames(world)
         frames = _as_frames(np.asarray(world.game.observation))
         if frames is None:
             raise GameError(f"{self.name}: an observation does not fit its observation space")

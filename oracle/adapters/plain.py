@@ -90,7 +90,7 @@ class PlainGame(Game):
     def new_world(self) -> World:
         return PlainWorld(self.changed())
 
-    def frames(self, world: Any) -> Sequence[Picture] | None:
+    def latest_frames(self, world: Any) -> Sequence[Picture] | None:
         drawn = world.game.render()
         return None if drawn is None or isinstance(drawn, str) else [world.as_picture(drawn)]
 

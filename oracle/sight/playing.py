@@ -51,7 +51,7 @@ _DEFAULT_RECIPE = {
 
 
 def _frames(game: Game, world: World) -> Sequence[Picture]:
-    frames = game.frames(world)
+    frames = game.latest_frames(world)
     if frames is None:
         raise GameError(f"{game.name} has no picture to see; leave out --see screen, or give the game a render()")
     return frames
@@ -137,14 +137,14 @@ class ScreenWorld:
             self._has_looked = True
             try:
                 if not self._is_blind:
-                    self.observer.look(self.frames())
+                    self.observer.look(self.latest_frames())
             except RequestError as error:
                 raise GameError(f"{self._game.name}: {error}") from None
         if not self._is_blind:
             self.observer.write_options(facts, self._options)
         return len(self._options)
 
-    def frames(self) -> Sequence[Picture]:
+    def latest_frames(self) -> Sequence[Picture]:
         return _frames(self._game, self._world)
 
     def see(self, objects: Array) -> int:
@@ -237,7 +237,7 @@ class OnScreen(Game):
     def object_limit(self) -> int:
         return self.sight.most_objects
 
-    def companions(self) -> dict[str, bytes]:
+    def model_files(self) -> dict[str, bytes]:
         return {SIGHT_FILE: self.sight.to_bytes()}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -256,8 +256,8 @@ class OnScreen(Game):
     def new_rule_world(self) -> World:
         return ScreenWorld(self.game, self.sight, is_blind=True)
 
-    def frames(self, world: Any) -> Sequence[Picture]:
-        return world.frames()
+    def latest_frames(self, world: Any) -> Sequence[Picture]:
+        return world.latest_frames()
 
     def pictures(self, seed: int, choices: Sequence[int]) -> Iterator[Picture]:
         """With the boxes of what was seen."""
@@ -266,9 +266,9 @@ class OnScreen(Game):
         world.start(seed)
         for choice in [*choices, None]:
             if world.ended():
-                world.observer.look(world.frames())
+                world.observer.look(world.latest_frames())
             else:
                 world.ask(facts)
-            yield with_boxes(world.frames(), world.observer.seen(), self.sight.background)
+            yield with_boxes(world.latest_frames(), world.observer.seen(), self.sight.background)
             if choice is not None:
                 world.play(choice)

@@ -75,7 +75,7 @@ def described(policy: Policy, plan: Plan, context: Context, validation: Validati
         **({"license": plan.recipe.license} if plan.recipe.license else {}),
         "training": training,
     }
-    return Policy(policy.schema, policy.weights, about, plan.game.companions())
+    return Policy(policy.schema, policy.weights, about, plan.game.model_files())
 
 
 def _with_usual_scores(policy: Policy, situations: Decisions) -> Policy:

@@ -28,7 +28,7 @@ def test_a_decision_is_four_frames_of_which_the_last_two_are_seen():
         for _ in range(4):
             score += emulator.act(Action.RIGHTFIRE)
             frames.append(emulator.getScreenRGB())
-        assert np.array_equal(game.frames(world), frames[2:])
+        assert np.array_equal(game.latest_frames(world), frames[2:])
     assert is_over and not world.game.was_truncated()
     assert world.game.report()["score"] == score > 0 and world.failures() == 3
 

@@ -27,7 +27,7 @@ SHORT = Recipe(
 
 def untrained(game):
     policy = fresh_policy(game.schema, 0)
-    return Policy(policy.schema, policy.weights, {}, game.companions())
+    return Policy(policy.schema, policy.weights, {}, game.model_files())
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +57,7 @@ def test_pictures_alone_give_the_recorded_play_and_ordinary_requests(folder, pol
         if line["tick"] == 0:
             world.start(line["seed"])
             policy.reset()
-        decision = policy.decide(Catch().frames(world))
+        decision = policy.decide(Catch().latest_frames(world))
         assert policy.request() == {"state": line["state"]} and decision.choice == line["choice"]
         assert plain.decide(policy.request()).probabilities == pytest.approx(decision.probabilities, abs=1e-4)
         world.game.play(decision.choice)
@@ -149,7 +149,7 @@ def test_a_model_and_a_game_that_do_not_fit_are_refused(folder):
 
 def test_a_game_with_no_picture_is_refused():
     class Dark(Catch):
-        def frames(self, world):
+        def latest_frames(self, world):
             return None
 
     with pytest.raises(GameError, match="has no picture"):
@@ -206,7 +206,7 @@ def test_an_image_observation_is_seen(layout):
     game = make_game("gym:CatchPictures-v0", env=f"layout={layout}")
     world = game.game.new_world()
     world.start(3)
-    [frame] = game.game.frames(world)
+    [frame] = game.game.latest_frames(world)
     assert game.sees_screen and frame.shape == (96, 96, 3)
     assert np.array_equal(frame[..., 1], world.game._environment.unwrapped.game.render()[..., 1])
 

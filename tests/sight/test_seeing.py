@@ -25,7 +25,7 @@ def watched(kind, decisions, seed=5):
     observer = Observer(on_screen(kind).sight)
     rng = random.Random(seed)
     for _ in range(decisions):
-        observer.look(game.frames(world))
+        observer.look(game.latest_frames(world))
         yield world.game, observer
         option = rng.choice(list(MOVES))
         observer.note_played(game.options.index(option))

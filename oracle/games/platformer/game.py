@@ -84,7 +84,7 @@ class Platformer(Game):
     def film(self, seed: int, choices: Sequence[int]) -> Film:
         return art.film(self.new_world(), seed, choices)
 
-    def frames(self, world: World) -> Sequence[Picture]:
+    def latest_frames(self, world: World) -> Sequence[Picture]:
         return [picture(world)]
 
     def pictures(self, seed: int, choices: Sequence[int]) -> Iterator[Picture]:
