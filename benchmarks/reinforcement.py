@@ -8,7 +8,6 @@ import tempfile
 import time
 from statistics import fmean
 from typing import Any
-from unittest.mock import patch
 
 import gymnasium
 import numpy as np
@@ -21,7 +20,6 @@ from oracle.environments import GameEnvironment
 from oracle.games import make_game
 from policy_lab.evaluate import evaluate
 from policy_lab.train import train
-from policy_lab.train.from_game import GameRun
 
 SECONDS, TUNING_SECONDS, GAMES, ENVIRONMENTS = 120, 25, 32, 16
 _QUICK_DQN = {"crash": 5, "learning_rate": 1e-3, "target_update_interval": 2000}
@@ -82,13 +80,13 @@ def peer_score(name: str, model: Any, game_seeds: range) -> float:
 
 
 def our_scores(name: str, seed: int) -> list[float]:
-    """The best model by validation within half the time, and within all of it, counting from the call to `train`."""
-    held = []
-    with tempfile.TemporaryDirectory() as folder, patch.object(GameRun, "_release", GameRun._best_policy):
-        for _ in range(2):  # the patch skips the card's 200 games, which are no part of learning
-            held.append(train(folder, game=name, seed=seed, workers=1, minutes=SECONDS / 120, resume=True))
-    reports = [evaluate(name, policy, seeds.EVALUATION[:GAMES], workers=1) for policy in held]
-    return [next(iter(report["mean"].values())) for report in reports]
+    """With a limit of half the time, and of all of it. A limit also covers the games that are played for the card."""
+    scores = []
+    for seconds in (SECONDS / 2, SECONDS):
+        with tempfile.TemporaryDirectory() as folder:
+            policy = train(folder, game=name, seed=seed, workers=1, minutes=seconds / 60)
+        scores.append(next(iter(evaluate(name, policy, seeds.EVALUATION[:GAMES], workers=1)["mean"].values())))
+    return scores
 
 
 def main() -> None:

@@ -9,7 +9,8 @@ import sys
 import pytest
 from helpers import ROOT, save_examples
 
-PAGES = [ROOT / "README.md", ROOT / "data_card.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "data_card.md", *sorted((ROOT / "docs").glob("*.md"))]
+WITHOUT_EXAMPLES = ("CHANGELOG.md", "data_card.md", "glossary.md", "layout.md", "speed.md")
 # These install, test, wait for ever or need the hub; other tests cover what they do.
 NOT_RUN = re.compile(r"pip install|structured-policy serve|curl|push_to_hub|benchmarks/")
 
@@ -24,17 +25,33 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], anchor
 
 
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if page.name not in PAGES[0].read_text()] == []
+
+
+def run_block(language, code, folder):
+    shell = f'set -e; python() {{ "{sys.executable}" "$@"; }}; structured-policy() {{ python -m policy_lab "$@"; }}\n'
+    command = ["bash", "-c", shell + code] if language == "sh" else [sys.executable, "-c", code]
+    return subprocess.run(command, cwd=folder, env=os.environ | {"PYTHONPATH": str(ROOT)}, capture_output=True, text=True)
+
+
 @pytest.mark.slow
-def test_examples_run(tmp_path):
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_do_what_they_say(page, tmp_path):
+    """Each page stands alone, but for the files that the manual tells its reader to save."""
     shutil.copytree(ROOT / "docs", tmp_path / "docs")
     for name in ("example.json", "predict_tiny.py"):
         shutil.copy(ROOT / name, tmp_path)
-    save_examples(ROOT / "docs/your-game.md", tmp_path)
-    prelude = f'set -e; python() {{ "{sys.executable}" "$@"; }}; structured-policy() {{ python -m policy_lab "$@"; }}\n'
-    blocks = [each for page in PAGES for each in re.findall(r"(?s)```(sh|python)\n(.*?)```", page.read_text())]
+    for each in PAGES:
+        save_examples(each, tmp_path)
+    blocks = re.findall(r"(?s)```(sh|python)\n(.*?)```", page.read_text())
     runnable = [(language, code) for language, code in blocks if not NOT_RUN.search(code)]
-    assert len(runnable) > 10
+    assert runnable or page.name in WITHOUT_EXAMPLES
     for language, code in runnable:
-        command = ["bash", "-c", prelude + code] if language == "sh" else [sys.executable, "-c", code]
-        done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(ROOT)}, capture_output=True)
-        assert done.returncode == 0, (code, done.stderr)
+        done = run_block(language, code, tmp_path)
+        assert done.returncode == 0 and not re.search("(?m)^(Traceback|error:)", done.stderr), (code, done.stderr)
+        for path in re.findall(r"--(?:out|record) (\S+)", code):
+            written = [each for each in (tmp_path / path, *(tmp_path / path).glob("*")) if each.is_file()]
+            assert written and all(each.stat().st_size for each in written), path
+        if re.search(r"\bprint\(|(evaluate|score|check|predict)(_tiny\.py)? (?!.*--out)", code):
+            assert done.stdout.strip(), code

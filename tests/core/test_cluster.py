@@ -28,7 +28,7 @@ LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 
 @contextmanager
 def started_cluster(folder, workers):
-    """The address, the workers' processes and the scheduler's. They can import the package, but no game of the tests."""
+    """The address, the workers' processes and the scheduler's. They can import the package, but no test's game."""
     processes = []
 
     def dask(*arguments):
