@@ -31,9 +31,7 @@ MAX_ACTIONS = 256
 
 _PROBE_SEED = 1000
 _PROBE_STEPS = 2000
-# An environment that takes this long for its first steps is probed no further.
-_SLOW_PROBE_STEPS = 50
-_SLOW_PROBE_SECONDS = 0.15
+_SLOW_PROBE_SECONDS = {50: 0.5, 400: 1.0}  # an environment that takes this long for so many steps is probed no further
 _COPY_AFTER = 5
 _COPY_STEPS = 20
 _UNBOUNDED = 1e9
@@ -140,13 +138,13 @@ def _copy_fault(environment: Any) -> str | None:
 def _random_observations(environment: Any) -> np.ndarray:
     seen: list[Any] = []
     observation, info = environment.reset(seed=_PROBE_SEED)
-    began = time.process_time()
+    began = time.monotonic()
     while len(seen) < _PROBE_STEPS:
         seen.append(spaces.flatten(environment.observation_space, observation))
         _, observation, _, terminated, truncated, info = _random_step(environment, info)
         if terminated or truncated:
             observation, info = environment.reset()
-        if len(seen) == _SLOW_PROBE_STEPS and time.process_time() > began + _SLOW_PROBE_SECONDS:
+        if time.monotonic() - began > _SLOW_PROBE_SECONDS.get(len(seen), math.inf):
             break
     return np.array(seen, float)
 
