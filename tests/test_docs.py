@@ -32,7 +32,9 @@ def test_the_readme_lists_every_page():
 def run_block(language, code, folder):
     shell = f'set -e; python() {{ "{sys.executable}" "$@"; }}; structured-policy() {{ python -m policy_lab "$@"; }}\n'
     command = ["bash", "-c", shell + code] if language == "sh" else [sys.executable, "-c", code]
-    return subprocess.run(command, cwd=folder, env=os.environ | {"PYTHONPATH": str(ROOT)}, capture_output=True, text=True)
+    return subprocess.run(
+        command, cwd=folder, env=os.environ | {"PYTHONPATH": str(ROOT)}, capture_output=True, text=True
+    )
 
 
 @pytest.mark.slow

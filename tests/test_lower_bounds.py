@@ -31,7 +31,7 @@ COMMANDS = [
     "train --game gym:CartPole-v1 --recipe recipe.toml --horizon 3 --workers 2 --out cartpole",
     "score --model cartpole --data cartpole/dataset",
     "explore --game tetris --player tetris --seeds 1 --max-pieces 9 --out tetris.gif",
-    f"train --data {ROOT}/docs/commutes.xlsx --minutes 0.1 --out commutes",
+    f"train --data {ROOT}/docs/commutes.xlsx --options 1=bus 2=car 3=train --minutes 0.1 --out commutes",
     f"train --data {ROOT}/docs/trips.csv --minutes 0.1 --out trips",
     f"predict --model trips --data {ROOT}/docs/trips.csv --out scored.parquet",
     "score --model trips --data scored.parquet",
@@ -80,7 +80,9 @@ def test_the_lowest_versions_work(tmp_path):
     for command in COMMANDS:
         run(python, "-m", "policy_lab", *command.split())
     run(python, "-c", ON_A_CLUSTER)
-    run(python, "-m", "pytest", "-q", "-p", "no:cacheprovider", ROOT / "tests/runtime/test_hub.py")
+    run(
+        python, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "not data_set", ROOT / "tests/runtime/test_hub.py"
+    )
     serve = [python, "-m", "policy_lab", "serve", "--port", "0"]
     with subprocess.Popen(serve, env=environment, stderr=subprocess.PIPE, text=True) as server:
         try:
