@@ -19,10 +19,12 @@ PUBLISHED = {
 
 
 def main() -> None:
-    policy, requests = Policy.from_pretrained("pacman"), played_requests(3000)
+    policy = Policy.from_pretrained("pacman")
+    requests = played_requests(3000)
     milliseconds = best_of_turns(lambda: list(map(policy.decide, requests)), count=len(requests))[0] / 1000
     pellets = evaluate("pacman", policy, "100-109")["mean"]["pellets"]
-    x, y = Axis(-2.3, 3, 50, WIDTH - 24), Axis(0, 1400, HEIGHT - 42, 30)
+    x = Axis(-2.3, 3, 50, WIDTH - 24)
+    y = Axis(0, 1400, HEIGHT - 42, 30)
     parts = [text(8, 18, "Pellets on the published ladder (ten games)")]
     for tick in y.ticks():
         parts += [line(x.start, y(tick), x.end, y(tick)), text(x.start - 6, y(tick) + 4, f"{tick:g}", "end", 0.7)]
@@ -30,7 +32,8 @@ def main() -> None:
         parts.append(text(x(power), y.start + 16, label, "middle", 0.7))
     parts.append(text(WIDTH / 2, HEIGHT - 8, "time a decision; diamonds are published figures", "middle", 0.7))
     for name, (score, time) in PUBLISHED.items():
-        left, side = x(math.log10(time)), -1 if name == "Jev 1.13" else 1
+        left = x(math.log10(time))
+        side = -1 if name == "Jev 1.13" else 1
         parts += [diamond(left, y(score)), text(left + 10 * side, y(score) + 4, name, "end" if side < 0 else "start")]
     left = x(math.log10(milliseconds))
     parts.append(f'<circle cx="{left}" cy="{y(pellets)}" r="6" fill="{ACCENT}"/>')

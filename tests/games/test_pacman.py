@@ -13,7 +13,7 @@ from oracle.games import make_game
 from oracle.games.pacman.facts import Column
 from oracle.games.pacman.grid import COLUMNS, OPTION_NAMES
 from oracle.games.pacman.schema import BOARD_SCHEMA
-from oracle.games.pacman.state import Ghost
+from oracle.games.pacman.state import GhostState
 from oracle.play.arena import Arena, Sampling
 from policy_lab.evaluate import evaluate
 from structured_policy import Policy
@@ -56,7 +56,7 @@ def board(state):
         **{name: state[name] for name in ("ticks", "level", "score", "rng")},
         "pac": [pacman["x"], pacman["y"], OPTION_NAMES[pacman["heading"]] if state["moving"] else None],
         "ghosts": [
-            [x, y, OPTION_NAMES[heading], Ghost(doing).name.lower(), frightened]
+            [x, y, OPTION_NAMES[heading], GhostState(doing).name.lower(), frightened]
             for x, y, heading, doing, frightened in state["ghosts"].tolist()
         ],
         "junction": [state["junction"] % COLUMNS, state["junction"] // COLUMNS],
@@ -70,7 +70,8 @@ def test_every_row_of_every_trace(shared):
     for path in traces:
         player, clock, latency, seed = path.name.split(".")[0].split("-")
         game = make_game("pacman", clock=clock, latency_ms=latency[:-2], max_seconds=420 if player == "oracle" else 300)
-        played, world = Arena(game, player, sampling=Sampling(1.0)).play(int(seed[4:])), game.new_world()
+        played = Arena(game, player, sampling=Sampling(1.0)).play(int(seed[4:]))
+        world = game.new_world()
         world.start(int(seed[4:]))
         rows = map(json.loads, gzip.decompress(path.read_bytes()).splitlines())
         kept = played.kept
@@ -104,10 +105,11 @@ def test_a_model_in_the_compiled_loop_chooses_as_decide_does(name, clock):
     st.sampled_from(["random", "greedy", "first"]),
     st.fixed_dictionaries(
         {
-            "clock": st.sampled_from(["realtime", "lockstep"]),
+            "clock": st.sampled_from(["realtime", "lockstep", "browser"]),
+            "slow_share": st.sampled_from([0, 0.2]),
             "speed": st.sampled_from([0.5, 0.9, 1, 1.1, 1.98, 4]),
             "latency_ms": st.sampled_from([0, 10, 200]),
-            "maze": st.sampled_from(["classic", "arches", "ladders", "rings"]),
+            "maze": st.sampled_from(["classic", "arches", "ladders", "rings", "generated"]),
         }
     ),
 )
@@ -128,9 +130,11 @@ def test_facts_do_not_see_the_random_draws():
     ours, theirs = np.zeros((2, 5, len(Column)))
     world.start(7)
     while not world.ended():
-        twin.state[:], twin.scratch[:] = world.state, world.scratch
+        twin.state[:] = world.state
+        twin.scratch[:] = world.scratch
         twin.state["rng"] += 1
-        count, before = world.ask(ours), world.state.tobytes()
+        count = world.ask(ours)
+        before = world.state.tobytes()
         assert twin.ask(theirs) == count and ours.tobytes() == theirs.tobytes()
         world.branch(twin, 0, 30)
         assert twin.state["rng"] != world.state["rng"]

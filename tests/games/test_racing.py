@@ -9,10 +9,20 @@ from oracle.games.racing.track import BUNDLED, load_track
 from policy_lab.evaluate import evaluate
 
 
-def ring(path, background="white", road="black", line=(200, 15, 200, 65), mode="RGB", scale=1, gap=False, kerb=False):
+def ring(
+    path,
+    background="white",
+    road="black",
+    line=(200, 15, 200, 65),
+    mode="RGB",
+    scale=1,
+    gap=False,
+    kerb=False,
+    width=40,
+):
     image = Image.new("RGBA", (400, 400), background)
     pen = ImageDraw.Draw(image)
-    pen.arc((20, 20, 380, 380), 0, 340 if gap else 360, road, 40)
+    pen.arc((20, 20, 380, 380), 0, 340 if gap else 360, road, width)
     if kerb:
         pen.arc((20, 20, 380, 380), 60, 90, "red", 4)
     if line:
@@ -34,7 +44,8 @@ def ring(path, background="white", road="black", line=(200, 15, 200, 65), mode="
     ids=str,
 )
 def test_any_drawing_of_a_ring_is_the_same_track(tmp_path, drawing):
-    track = load_track(path := ring(tmp_path / "ring.png", **drawing))
+    path = ring(tmp_path / "ring.png", **drawing)
+    track = load_track(path)
     assert track.lap / track.width == pytest.approx(2 * np.pi * 140 / 40, rel=0.12)
     assert evaluate("racing", "rule", "1-5", track=path)["mean"]["finished"] == 1
 
@@ -48,7 +59,7 @@ def test_any_drawing_of_a_ring_is_the_same_track(tmp_path, drawing):
         ({"gap": True}, "closed loop"),
         ({"line": (200, 150, 200, 200)}, "does not touch the road"),
         ({"road": "white"}, "no road"),
-        ({"scale": 0.15, "line": (200, 0, 200, 70) * 2}, "draw"),
+        ({"width": 5}, "draw it at least 8 wide"),
         ({"scale": 10.3}, "past the limit"),
     ],
 )
@@ -64,10 +75,8 @@ def test_a_file_that_is_no_png_is_refused(cli, tmp_path):
 
 @pytest.mark.parametrize(("direction", "sign"), [("clockwise", 1), ("anticlockwise", -1)])
 def test_the_car_goes_the_way_that_was_asked(tmp_path, direction, sign):
-    world, facts = (
-        make_game("racing", track=ring(tmp_path / "a.png"), direction=direction).new_world(),
-        np.zeros((9, 9)),
-    )
+    world = make_game("racing", track=ring(tmp_path / "a.png"), direction=direction).new_world()
+    facts = np.zeros((9, 9))
     world.start(3)
     heading = world.car[0]["heading"]
     while not world.ended():
@@ -77,14 +86,17 @@ def test_the_car_goes_the_way_that_was_asked(tmp_path, direction, sign):
 
 def test_circling_earns_nothing_even_over_the_finish_line(tmp_path):
     game = make_game("racing", track=ring(tmp_path / "ring.png"), road_metres=30)
-    world, totals = game.new_world(), np.zeros(4)
+    world = game.new_world()
+    totals = np.zeros(4)
     world.start(0)
-    car, pixel = world.car[0], world.course[0]["pixel"]
+    car = world.car[0]
+    pixel = world.course[0]["pixel"]
     car["x"], car["y"], car["heading"] = 202 * pixel, 36 * pixel, 0
-    car["mark"], marks = world.progress[36, 202] * pixel, []
+    car["progress"] = world.progress[36, 202] * pixel
+    marks = []
     while not world.ended():
         world.play(game.options.index("throttle_right" if car["speed"] < 6 else "coast_right"))
-        marks.append(car["mark"])
+        marks.append(car["progress"])
     world.report(totals)
     assert car["heading"] > 100 and np.ptp(marks) > 0.9 * world.course[0]["lap"] and abs(car["covered"]) < 15
     assert totals[0] < 0.03 and not totals[1]
@@ -99,5 +111,5 @@ def test_a_crash_has_no_lap_time():
 def test_every_start_of_every_bundled_track_is_on_the_road():
     for name in BUNDLED:
         track = load_track(name)
-        x, y = track.starts[:, :2].astype(int).T
+        x, y = track.starts["x"].astype(int), track.starts["y"].astype(int)
         assert len(x) > 300 and track.clearance[y, x].min() > track.width / 3

@@ -16,7 +16,8 @@ def pellets(player, **settings):
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "floor"), [("pacman", 900), ("pacman-board", 1500)])
 def test_the_score_is_the_one_shipped(name, floor):
-    shipped, played = json.loads(Policy.from_pretrained(name).companions["scores.json"]), pellets(name)
+    shipped = json.loads(Policy.from_pretrained(name).companions["scores.json"])
+    played = pellets(name)
     # Another processor may round a near tie the other way, and a game then takes another course.
     assert shipped["ci95"]["pellets"][0] < played < shipped["ci95"]["pellets"][1] and played >= floor
 

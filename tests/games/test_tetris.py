@@ -15,7 +15,7 @@ def cells_of(columns, height):
 
 def placed(board, piece, left):
     """The board after a drop from above, the piece's lowest row and its eroded cells; None if it sticks out."""
-    height, row = len(board), len(board)
+    height = row = len(board)
     tall = np.vstack([board, np.zeros((4, 10), bool)])
     while row and not (tall[row - 1 : row - 1 + len(piece), left : left + piece.shape[1]] & piece).any():
         row -= 1
@@ -31,7 +31,8 @@ def facts_of(board):
     walled = np.pad(board, ((0, 0), (1, 1)), constant_values=True)
     floored = np.vstack([np.ones(10, bool), board, np.zeros(10, bool)])
     tops = np.array([max(np.flatnonzero(column), default=-1) + 1 for column in board.T])
-    holes, steps = ~board & (np.arange(len(board))[:, None] < tops), np.diff(tops)
+    holes = ~board & (np.arange(len(board))[:, None] < tops)
+    steps = np.diff(tops)
     wells = 0
     for row, column in np.argwhere(~board & walled[:, :-2] & walled[:, 2:]):
         wells += np.cumprod(~board[row::-1, column]).sum()
@@ -55,21 +56,25 @@ def facts_of(board):
 @given(st.integers(0, 2**32 - 1), st.sampled_from([6, 10, 20]), st.lists(st.booleans(), max_size=25))
 def test_options_and_facts_follow_the_rules(seed, height, slips):
     game = make_game("tetris", height=height)
-    world, facts, names = game.new_world(), np.zeros((40, 16)), [fact.name for fact in game.schema.facts]
+    world = game.new_world()
+    facts = np.zeros((40, 16))
+    names = [fact.name for fact in game.schema.facts]
     world.start(seed)
     state = world.state[0]
     for slip in slips:
         if not world.ended():
             count = world.ask(facts)
             world.play(seed % count if slip else world.rule(facts, count))
-    board, expected = cells_of(state["board"], height), []
+    board = cells_of(state["board"], height)
+    expected = []
     assert board.sum() == 4 * state["pieces"] - 10 * state["lines"]
     for turn, shape in enumerate(SHAPES[state["piece"]]):
         piece = cells_of(shape["bits"][: shape["width"]], shape["height"])
         for left in range(11 - shape["width"] if shape["width"] else 0):
             if outcome := placed(board, piece, left):
-                own = {"landing_height": outcome[1] + (len(piece) - 1) / 2, "eroded_cells": outcome[2]}
-                expected.append({"option": 10 * turn + left, **own, **facts_of(outcome[0])})
+                after, row, eroded = outcome
+                own = {"landing_height": row + (len(piece) - 1) / 2, "eroded_cells": eroded}
+                expected.append({"option": 10 * turn + left, **own, **facts_of(after)})
     assert [dict(zip(names, row, strict=True)) for row in facts[: world.ask(facts)]] == expected
     assert world.ended() == (not expected)
 

@@ -23,6 +23,7 @@ with warnings.catch_warnings(action="ignore"):
     from flappy_bird_gymnasium.envs.constants import BACKGROUND_WIDTH, PIPE_WIDTH, PLAYER_HEIGHT, PLAYER_WIDTH
 
 _BIRD_X = int(BACKGROUND_WIDTH * 0.2)
+_LEAST_HEIGHT = 125  # the rule stays this far above the ground while no pipe is in sight
 _SCHEMA = declare(
     ("flap", "wait"),
     shared={
@@ -44,6 +45,14 @@ _FACT_NOTES = {
     "speed": "pixels that the bird falls in a frame",
     "height": "pixels above the ground",
 }
+
+
+class _Pipe(NamedTuple):
+    """Three numbers of the environment's observation."""
+
+    x: float
+    gap_top: float
+    gap_bottom: float
 
 
 class Tuning(NamedTuple):
@@ -72,18 +81,22 @@ class Flappy(EnvironmentGame):
     horizon = 45
     failure_cost = 1.0
     max_decisions = math.inf
-    tuning = Tuning(0.43, 1.04, -38.84, 44.89, 5.6, 39.85)  # from benchmarks/tune_rules.py
+    # From benchmarks/tune_rules.py.
+    tuning = Tuning(margin=0.43, lead=1.04, drop=-38.84, headroom=44.89, first=5.6, last=39.85)
 
     def make_environment(self) -> Any:
-        cap, gap = self.settings["max_pipes"], self.settings["gap"]
+        cap = self.settings["max_pipes"]
+        gap = self.settings["gap"]
         return FlappyBirdEnv(use_lidar=False, normalize_obs=False, pipe_gap=gap, score_limit=cap)
 
     def observed(self) -> Any:
         *pipes, y, speed, _rotation = self.observation.tolist()
-        x, top, bottom, _, next_top, next_bottom = pipes[3:] if pipes[0] + PIPE_WIDTH <= _BIRD_X else pipes[:6]
-        under = y + PLAYER_HEIGHT
-        distance, height = x - _BIRD_X - PLAYER_WIDTH, art.GROUND - under
-        return top - y, bottom - under, next_top - y, next_bottom - under, distance, speed, height
+        pipe, following, last = _Pipe(*pipes[:3]), _Pipe(*pipes[3:6]), _Pipe(*pipes[6:])
+        if pipe.x + PIPE_WIDTH <= _BIRD_X:  # the bird has left it
+            pipe, following = following, last
+        underside = y + PLAYER_HEIGHT
+        gaps = (pipe.gap_top - y, pipe.gap_bottom - underside, following.gap_top - y, following.gap_bottom - underside)
+        return *gaps, pipe.x - _BIRD_X - PLAYER_WIDTH, speed, art.GROUND - underside
 
     def failures(self) -> int:
         return int(self.terminated)
@@ -94,7 +107,7 @@ class Flappy(EnvironmentGame):
     def rule(self, state: Mapping[str, Any]) -> str:
         """Flap to stay off the gap's bottom, or early, so as to be falling when a lower gap comes."""
         tuning = self.tuning
-        low = min(state["gap_bottom"], state["height"] - 125) - tuning.lead * state["speed"] < tuning.margin
+        low = min(state["gap_bottom"], state["height"] - _LEAST_HEIGHT) - tuning.lead * state["speed"] < tuning.margin
         early = state["next_gap_bottom"] > tuning.drop and tuning.first < -state["distance"] < tuning.last
         return "flap" if low or (early and -state["gap_top"] > tuning.headroom) else "wait"
 
@@ -102,8 +115,10 @@ class Flappy(EnvironmentGame):
         """A tenth of a deep copy's time. Pipes beyond the screen are the future, so they are drawn anew."""
         twin = copy(self)
         inner = twin._environment = copy(self._environment)
-        inner.np_random, inner._ground = np.random.default_rng(seed), dict(inner._ground)
-        inner._get_observation, inner._player_idx_gen = inner._get_observation_features, cycle([0])
+        inner.np_random = np.random.default_rng(seed)
+        inner._ground = dict(inner._ground)
+        inner._get_observation = inner._get_observation_features  # else it stays bound to the original
+        inner._player_idx_gen = cycle([0])
         inner._upper_pipes = list(map(dict, inner._upper_pipes))
         inner._lower_pipes = list(map(dict, inner._lower_pipes))
         for upper, lower in zip(inner._upper_pipes, inner._lower_pipes, strict=True):
@@ -112,7 +127,8 @@ class Flappy(EnvironmentGame):
         return twin
 
     def film(self, seed: int, choices: Sequence[int]) -> Film:
-        game, names = self.changed(), list(self.actions)
+        game = self.changed()
+        names = list(self.actions)
         game.start(seed)
         frames = [(*game.observation, 0)]
         for choice in choices:

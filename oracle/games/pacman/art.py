@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from oracle.film import Death, Film, Item, Marker, Shape, arc, arrowhead, placed
-from oracle.games.pacman.grid import BACK, COLUMNS, DOOR_Y, ROWS, has, opposite, tile_at
-from oracle.games.pacman.state import LIVES, REEL, TICKS_PER_SECOND, Ghost
+from oracle.games.pacman.grid import BACK, COLUMNS, DOOR_Y, ROWS, START_TILES, has, opposite
+from oracle.games.pacman.state import LIVES, RECENT_FRAMES, TICKS_PER_SECOND, GhostState
 from oracle.games.pacman.tables import FAR
 
 _LEGEND = (
@@ -23,7 +23,6 @@ _PALE = "#bcd4ff"
 _GHOST_COLOURS = ("#ff5d5d", "#ff9ee2", "#4fe0d5", "#ffa94d")
 _ANGLES = np.array([270, 180, 90, 0])  # by direction
 _CENTRE = 0.5
-_START_TILE = tile_at(13, 23)
 _LABEL_DISTANCE = 3.4
 _GAPES = (4, 22, 42, 22)  # half the mouth's angle, as it opens and shuts
 
@@ -44,7 +43,7 @@ _LOOK = {name: index for index, name in enumerate(_LOOKS)}
 
 def _backdrop(maze: Any) -> list[Shape]:
     """The corridors, cut out of solid wall: first their edges, then their floors."""
-    reachable = (maze["away"][_START_TILE].min(axis=0) != FAR)[maze["slot"]]
+    reachable = (maze["away"][START_TILES[0]].min(axis=0) != FAR)[maze["slot"]]
     lines: list[Any] = [[(11.5, y), (16.5, y)] for y in (14, 14.5, 15)]  # the house
     grid = reachable.reshape(ROWS, COLUMNS)
     for tiles, order in ((grid, 1), (grid.T, -1)):
@@ -60,10 +59,12 @@ def _backdrop(maze: Any) -> list[Shape]:
 def _food(maze: Any, frames: Any) -> list[Item]:
     tiles = np.argsort(maze["slot"])[: maze["foods"]].tolist()
     items = []
-    meals = np.flatnonzero(np.diff(frames["pellets"])) + 1
+    eating_frames = np.flatnonzero(np.diff(frames["pellets"])) + 1
     for level in np.unique(frames["level"]):
         first, last = np.flatnonzero(frames["level"] == level)[[0, -1]].tolist()
-        eaten = {int(frames["last_eaten"][frame]): frame - 1 for frame in meals.tolist() if first < frame <= last}
+        eaten = {
+            int(frames["last_eaten"][frame]): frame - 1 for frame in eating_frames.tolist() if first < frame <= last
+        }
         for slot, tile in enumerate(tiles):
             look = _LOOK["power" if slot < maze["powers"] else "pellet"]
             items.append(Item(tile % COLUMNS + _CENTRE, tile // COLUMNS + _CENTRE, look, first, eaten.get(slot, last)))
@@ -74,7 +75,7 @@ def _sprites(frames: Any) -> Any:
     """The ghosts, and last the player."""
     ghosts = frames["ghosts"]
     ghost_looks = np.where(ghosts["frightened"], _LOOK["frightened"], _LOOK["ghost0"] + np.arange(ghosts.shape[1]))
-    ghost_looks[np.isin(ghosts["state"], (Ghost.EATEN, Ghost.ENTERING))] = _LOOK["eaten"]
+    ghost_looks[np.isin(ghosts["state"], (GhostState.EATEN, GhostState.ENTERING))] = _LOOK["eaten"]
     player_looks = _LOOK["player0"] + np.arange(len(frames)) // 2 % len(_GAPES)
     looks = np.column_stack([ghost_looks, player_looks])
     actors = np.column_stack([ghosts, frames["pacman"]])
@@ -93,7 +94,7 @@ def _marker(x: float, y: float, direction: int) -> Marker:
 def _markers(state: Any) -> list[Marker]:
     """An exit points out of its junction, and `back` out of Pac-Man."""
     y, x = divmod(int(state["junction"]), COLUMNS)
-    exits = int(state["exits"])
+    exits = int(state["options"])
     markers = [_marker(x, y, direction) for direction in range(BACK) if has(exits, direction)]
     if has(exits, BACK):
         player = state["pacman"]
@@ -106,19 +107,19 @@ def _record(world: Any, seed: int, choices: Sequence[int]) -> tuple[Any, list[Ma
     world.timing["filming"] = True
     world.start(seed)
     state = world.state[0]
-    reel = world.scratch[0]["reel"]
+    recent = world.scratch[0]["frames"]
     # Of a long random opening, the buffer holds only the end.
-    recorded = max(int(state["ticks"]) - REEL + 1, 0)
-    parts = [reel[np.full(recorded, recorded % REEL)].tobytes()]
+    recorded = max(int(state["ticks"]) - RECENT_FRAMES + 1, 0)
+    parts = [recent[np.full(recorded, recorded % RECENT_FRAMES)].tobytes()]
     markers = []
     for choice in (*choices, None):
         now = int(state["ticks"]) + 1
-        parts += [reel[tick % REEL].tobytes() for tick in range(recorded, now)]
+        parts += [recent[tick % RECENT_FRAMES].tobytes() for tick in range(recorded, now)]
         recorded = now
         if choice is not None:
             markers += _markers(state)
             world.play(choice)
-    return np.frombuffer(b"".join(parts), reel.dtype), markers
+    return np.frombuffer(b"".join(parts), recent.dtype), markers
 
 
 def film(world: Any, seed: int, choices: Sequence[int]) -> Film:

@@ -21,7 +21,7 @@ from oracle.games.pacman.movement import (
     pacman_factor,
     tile_of,
 )
-from oracle.games.pacman.state import GHOSTS, Ghost
+from oracle.games.pacman.state import GHOSTS, GhostState
 from oracle.games.pacman.tables import FAR
 from oracle.jit.compiler import inlined, jitable, signed
 
@@ -31,6 +31,9 @@ _QUARTERS = 4  # threats are bytes, in quarter steps
 _ESCAPE_STEPS = 12
 _REVERSAL_NOTICE = 8  # steps before a change of mode, from which ghosts count as able to turn round
 _FRIGHTENED_PACE = 0.6  # a frightened ghost's speed, as a share of Pac-Man's
+_SWAP_DISTANCE = 2  # so close, a ghost and Pac-Man could swap tiles without either arriving first
+_MEAN_FOOD_LIMIT = 64  # further food counts as this far
+_FLOOR_VECTOR = 64  # bytes that the compiled loops take at a time
 _FOOD_WEIGHTS = 0.85 ** np.arange(SAFE_LIMIT + 2)
 _HOME = tile_at(HOME_X, HOME_Y)
 
@@ -38,20 +41,25 @@ _HOME = tile_at(HOME_X, HOME_Y)
 @inlined
 def _ghost_start(state: Any, maze: Any, ghost: Any) -> tuple[int, int, float]:
     """Where a ghost next picks its way, its heading there, and how many of Pac-Man's steps that is off."""
-    if ghost.state == Ghost.ACTIVE:
+    if ghost.state == GhostState.ACTIVE:
         tile, gap = (signed(tile_of(ghost)), 0.0) if on_centre(ghost) else first_tile(ghost)
         return tile, ghost.heading, gap
-    to_leave, to_enter = abs(ghost.x - DOOR_X) + ghost.y - DOOR_Y, 0.0
-    if ghost.state != Ghost.LEAVING:
-        to_leave, to_enter = HOUSE_Y - DOOR_Y, HOUSE_Y - ghost.y
-    if ghost.state == Ghost.EATEN:
+    if ghost.state == GhostState.LEAVING:
+        to_enter = 0.0
+        to_leave = abs(ghost.x - DOOR_X) + ghost.y - DOOR_Y
+    else:
+        to_enter = HOUSE_Y - ghost.y
+        to_leave = HOUSE_Y - DOOR_Y
+    if ghost.state == GhostState.EATEN:
         to_enter = HOUSE_Y - DOOR_Y + maze.chase[tile_of(ghost), ghost.heading, maze.slot[_HOME]]
-    return _HOME, LEFT, 0.5 + pacman_factor(state) * (to_leave / LEAVING_FACTOR + to_enter / EATEN_FACTOR)
+    return _HOME, LEFT, DOOR_X - HOME_X + pacman_factor(state) * (to_leave / LEAVING_FACTOR + to_enter / EATEN_FACTOR)
 
 
 @jitable
 def _lower_threat(threat: Any, chase: Any, span: int, delay: int, earliest: int) -> None:
-    start, floor = np.int16(delay), np.int16(earliest)
+    """Add a ghost that sets off after `delay` and does no harm before `earliest`, both in quarter steps."""
+    start = np.int16(delay)
+    floor = np.int16(earliest)
     for slot in range(span):
         arrival = max(np.int16(np.int16(chase[slot]) * np.int16(_QUARTERS) + start), floor)
         threat[slot] = min(np.int16(threat[slot]), arrival)
@@ -59,28 +67,28 @@ def _lower_threat(threat: Any, chase: Any, span: int, delay: int, earliest: int)
 
 @inlined
 def _floor_span(maze: Any) -> int:
-    return (maze.floors + 63) & ~63
+    return (maze.floors + _FLOOR_VECTOR - 1) & -_FLOOR_VECTOR
 
 
 @jitable
 def _map_threat(state: Any, maze: Any, scratch: Any) -> None:
     for slot in range(_floor_span(maze)):
         scratch.threat[slot] = FAR
-    pace = pacman_factor(state) * state.unit
-    fright_steps, to_reversal = state.fright_timer * pace, (state.fright_timer + state.mode_timer) * pace
-    for who in range(GHOSTS):
-        ghost = state.ghosts[who]
-        if ghost.state == Ghost.HOUSE:
+    pace = pacman_factor(state) * state.tiles_per_tick
+    fright_steps = state.fright_timer * pace
+    to_reversal = (state.fright_timer + state.mode_timer) * pace
+    for number in range(GHOSTS):
+        ghost = state.ghosts[number]
+        if ghost.state == GhostState.HOUSE:
             continue
         tile, heading, delay = _ghost_start(state, maze, ghost)
         harmless = fright_steps if ghost.frightened else 0.0
         delay += harmless * (1 - _FRIGHTENED_PACE)
         chase = maze.chase[tile, heading]
         _lower_threat(scratch.threat, chase, _floor_span(maze), int(delay * _QUARTERS), int(harmless * _QUARTERS))
-        if not ghost.frightened and abs(ghost.x - state.pacman.x) + abs(ghost.y - state.pacman.y) < 2:
-            # So close, the two could swap tiles without either arriving first.
+        if not ghost.frightened and abs(ghost.x - state.pacman.x) + abs(ghost.y - state.pacman.y) < _SWAP_DISTANCE:
             scratch.threat[maze.slot[maze.neighbour[tile, opposite(heading)]]] = 0
-        if to_reversal < _REVERSAL_NOTICE and ghost.state == Ghost.ACTIVE:
+        if to_reversal < _REVERSAL_NOTICE and ghost.state == GhostState.ACTIVE:
             chase = maze.chase[tile_of(ghost), opposite(heading)]
             _lower_threat(scratch.threat, chase, _floor_span(maze), int(2 * to_reversal * _QUARTERS), 0)
 
@@ -100,53 +108,62 @@ def _note_safe(row: Any, steps: float, lead: int, tiles: int, foods: int, powers
 @jitable
 def _flood(state: Any, maze: Any, scratch: Any, start: int, steps: float, lead: int, row: Any) -> None:
     """Spread over the safe tiles from the slot `start`, a step at a time, with no branch for each tile."""
-    queue, leads, unvisited = scratch.queue, scratch.leads, scratch.unvisited
-    queue[0], leads[0], unvisited[start] = start, lead, 0
-    head, tail, power_slots = np.uint64(0), np.uint64(1), maze.powers
+    queue = scratch.queue
+    leads = scratch.leads
+    unvisited = scratch.unvisited
+    power_slots = maze.powers
+    queue[0] = start
+    leads[0] = lead
+    unvisited[start] = 0
+    head, tail = np.uint64(0), np.uint64(1)
     while steps <= SAFE_LIMIT:
-        end, due, best, tiles, foods, powers = tail, int(steps * _QUARTERS), 0, 0, 0, 0
+        end = tail
+        arrival = int(steps * _QUARTERS)
+        best_lead = tiles = foods = powers = 0
         for index in range(head, end):
             slot = queue[index]
-            here = min(signed(leads[index]), signed(scratch.threat[slot]) - due)
-            safe = here > 0
-            fed = safe & (state.food[slot] != FAR)
-            best, tiles, foods, powers = (
-                max(best, here),
-                tiles + safe,
-                foods + fed,
-                powers + (fed & (slot < power_slots)),
-            )
+            lead_here = min(signed(leads[index]), signed(scratch.threat[slot]) - arrival)
+            safe = lead_here > 0
+            has_food = safe & (state.food[slot] != FAR)
+            best_lead = max(best_lead, lead_here)
+            tiles += safe
+            foods += has_food
+            powers += has_food & (slot < power_slots)
             for direction in range(4):
                 neighbour = maze.next_slot[slot, direction]
-                fresh = np.uint64(unvisited[neighbour] & safe)
-                queue[tail], leads[tail] = neighbour, here
-                unvisited[neighbour] ^= fresh
-                tail += fresh
+                is_new = np.uint64(unvisited[neighbour] & safe)
+                queue[tail] = neighbour  # overwritten unless it is new
+                leads[tail] = lead_here
+                unvisited[neighbour] ^= is_new
+                tail += is_new
         if tiles == 0:
             return
-        _note_safe(row, steps, best, tiles, foods, powers)
-        head, steps = end, steps + 1
+        _note_safe(row, steps, best_lead, tiles, foods, powers)
+        head = end
+        steps += 1
 
 
 @inlined
 def _follow_path(state: Any, maze: Any, scratch: Any, row: Any) -> int:
     """Note the safe tiles on the way to the junction, and return the least lead along it."""
     lead = LEAD_LIMIT * _QUARTERS
-    for index in range(scratch.length):
-        slot, steps = maze.slot[scratch.path[index]], max(path_start(state, scratch) + index, 0.0)
+    for index in range(scratch.path_length):
+        slot = maze.slot[scratch.path[index]]
+        steps = max(path_start(state, scratch) + index, 0.0)
         if slot < maze.floors:
             lead = min(lead, signed(scratch.threat[slot]) - int(steps * _QUARTERS))
             scratch.unvisited[slot] = 0
             if lead > 0 and steps <= SAFE_LIMIT:
-                fed = state.food[slot] != FAR
-                _note_safe(row, steps, lead, 1, fed + 0, (fed & (slot < maze.powers)) + 0)
+                has_food = state.food[slot] != FAR
+                _note_safe(row, steps, lead, 1, signed(has_food), signed(has_food & (slot < maze.powers)))
     return lead
 
 
 @inlined
 def _corridor_food(state: Any, maze: Any, tile: int, heading: int) -> float:
     """The share of a corridor's tiles that hold food, from `tile` up to its junction."""
-    length, found = signed(maze.corridor[tile, heading]), 0
+    length = signed(maze.corridor[tile, heading])
+    found = 0
     for _ in range(length):
         found += state.food[maze.slot[tile]] != FAR
         heading = nth(onward(maze.exits[tile], heading), 0)
@@ -158,23 +175,33 @@ def _corridor_food(state: Any, maze: Any, tile: int, heading: int) -> float:
 def _total_steps_to_food(steps: Any, food: Any, span: int) -> int:
     total = np.uint16(0)
     for slot in range(span):
-        total = np.uint16(total + np.uint8(min(steps[slot], np.uint8(64)) & ~food[slot]))
+        total = np.uint16(total + np.uint8(min(steps[slot], np.uint8(_MEAN_FOOD_LIMIT)) & ~food[slot]))
     return signed(total)
 
 
-@jitable
-def _describe_option(state: Any, maze: Any, scratch: Any, option: int, row: Any) -> None:
+@inlined
+def _clear_safety(maze: Any, scratch: Any, row: Any) -> None:
     for slot in range(len(scratch.unvisited)):
         scratch.unvisited[slot] = np.uint16(slot) < np.uint16(maze.floors)
     row[Column.SAFE_STEPS] = row[Column.SAFE_TILES] = row[Column.SAFE_FOOD_WEIGHT] = row[Column.ESCAPE_LEAD] = 0.0
     row[Column.SAFE_FOOD] = row[Column.SAFE_POWER] = math.inf
-    steps, offset = option_map(state, maze, scratch, option)
+
+
+@inlined
+def _describe_safety(state: Any, maze: Any, scratch: Any, option: int, offset: float, row: Any) -> None:
+    """The facts of the safe tiles and of the next corridor. `offset` is that of the option's map."""
+    _clear_safety(maze, scratch, row)
     if option == BACK:
-        origin, direction, lead = signed(scratch.path[0]), opposite(state.pacman.heading), LEAD_LIMIT * _QUARTERS
+        origin = signed(scratch.path[0])
+        direction = opposite(state.pacman.heading)
+        lead = LEAD_LIMIT * _QUARTERS
         scratch.unvisited[maze.slot[origin]] = 0
     else:
-        origin, direction, lead = state.junction, option, _follow_path(state, maze, scratch, row)
-    row[Column.LEAD], row[Column.CORRIDOR_FOOD] = lead / _QUARTERS, 0.0
+        origin = state.junction
+        direction = option
+        lead = _follow_path(state, maze, scratch, row)
+    row[Column.LEAD] = lead / _QUARTERS
+    row[Column.CORRIDOR_FOOD] = 0.0
     if has(maze.exits[origin], direction):
         start = signed(maze.neighbour[origin, direction])
         _flood(state, maze, scratch, signed(maze.slot[start]), max(offset + 1, 0.0), lead, row)
@@ -183,7 +210,13 @@ def _describe_option(state: Any, maze: Any, scratch: Any, option: int, row: Any)
         row[Column.CORRIDOR_FOOD] = _corridor_food(state, maze, start, direction)
     if row[Column.SAFE_STEPS] + 1 <= _ESCAPE_STEPS:
         row[Column.ESCAPE_LEAD] = 0.0
-    beyond = scan_food(steps, state.food, food_span(maze), 0)[0]
+
+
+@jitable
+def _describe_option(state: Any, maze: Any, scratch: Any, option: int, row: Any) -> None:
+    steps, offset = option_map(state, maze, scratch, option)
+    _describe_safety(state, maze, scratch, option, offset, row)
+    beyond, _nearby = scan_food(steps, state.food, food_span(maze), 0)
     row[Column.FOOD_BEYOND] = beyond if beyond < FAR else math.nan
     row[Column.MEAN_FOOD] = _total_steps_to_food(steps, state.food, food_span(maze)) / max(state.food_left, 1) + offset
     for column in (Column.MEAN_FOOD, Column.SAFE_STEPS, Column.SAFE_FOOD, Column.SAFE_POWER):
@@ -196,6 +229,6 @@ def describe_board(state: Any, maze: Any, scratch: Any, facts: Any) -> None:
     _map_threat(state, maze, scratch)
     count = 0
     for option in range(BACK + 1):
-        if has(state.exits, option):
+        if has(state.options, option):
             _describe_option(state, maze, scratch, option, facts[count])
             count += 1

@@ -6,29 +6,60 @@ import numpy as np
 
 from oracle.games.pacman.grid import BACK, COLUMNS, DOWN, LEFT, NONE, START_X, START_Y, UP, opposite
 from oracle.games.pacman.movement import drop_plan, find_plan, move_ghost, move_pacman, tile_of
-from oracle.games.pacman.state import GHOSTS, MAX_PLANS, TICKS_PER_SECOND, Clock, Ghost
+from oracle.games.pacman.state import (
+    BLINKY,
+    GHOSTS,
+    LIVES,
+    MAX_PLANS,
+    RECENT_FRAMES,
+    TICKS_PER_SECOND,
+    Clock,
+    GhostState,
+)
 from oracle.games.pacman.tables import FAR, SLOTS
 from oracle.jit.compiler import inlined, jitable
 
-_GHOST_X, _GHOST_Y = np.array([13.5, 13.5, 11.5, 15.5]), np.array([11.0, 14.0, 14.0, 14.0])
+# By ghost.
+_GHOST_X = np.array([13.5, 13.5, 11.5, 15.5])
+_GHOST_Y = np.array([11.0, 14.0, 14.0, 14.0])
 _GHOST_HEADING = np.array([LEFT, DOWN, UP, UP])
-_FOOD_TO_LEAVE, _FOOD_TO_LEAVE_AFTER_A_DEATH = np.array([0, 0, 30, 60]), np.array([0, 7, 17, 32])
-_HUNGER_LIMIT = 120
+_FOOD_TO_LEAVE = np.array([0, 0, 30, 60])
+_FOOD_TO_LEAVE_AFTER_A_DEATH = np.array([0, 7, 17, 32])
+
+_IDLE_LIMIT = 120  # ticks, after which a ghost leaves however little was eaten
 # Scatter and chase in turn; the last chase outlasts any game.
 _MODE_TICKS = np.array([7, 20, 7, 20, 5, 20, 5, 1 << 40]) * TICKS_PER_SECOND
-_TOUCH = 0.6
+_FIRST_FRIGHT_SECONDS = 6  # one less on each later level, down to one
+_TOUCH = 0.6  # tiles
+_PELLET_POINTS = 10
+_POWER_POINTS = 50
+_GHOST_POINTS = 200  # doubled for each further ghost
+_MOST_DOUBLINGS = 3
+
+
+@inlined
+def is_over(state: Any) -> bool:
+    return state.deaths == LIVES or state.ticks >= state.timing.last_tick
 
 
 @jitable
 def start_life(state: Any) -> None:
-    state.pacman.x, state.pacman.y, state.pacman.heading = START_X, START_Y, LEFT
+    state.pacman.x, state.pacman.y = START_X, START_Y
+    state.pacman.heading = LEFT
     state.moving = True
-    for who in range(GHOSTS):
-        ghost = state.ghosts[who]
-        ghost.x, ghost.y, ghost.heading = _GHOST_X[who], _GHOST_Y[who], _GHOST_HEADING[who]
-        ghost.state, ghost.frightened = Ghost.HOUSE if who else Ghost.ACTIVE, False
-    state.plan_count = state.fright_timer = state.combo = state.hunger = state.eaten_this_life = state.mode = 0
-    state.mode_timer = _MODE_TICKS[0]
+    for number in range(GHOSTS):
+        ghost = state.ghosts[number]
+        ghost.x, ghost.y = _GHOST_X[number], _GHOST_Y[number]
+        ghost.heading = _GHOST_HEADING[number]
+        ghost.state = GhostState.ACTIVE if number == BLINKY else GhostState.HOUSE
+        ghost.frightened = False
+    state.plan_count = 0
+    state.fright_timer = 0
+    state.combo = 0
+    state.idle_ticks = 0
+    state.eaten_this_life = 0
+    state.mode = 0
+    state.mode_timer = _MODE_TICKS[state.mode]
 
 
 @jitable
@@ -45,21 +76,23 @@ def steer(state: Any, junction: int, option: int) -> None:
     """Give the input for an option: turn round now, or plan a turn at the junction."""
     if option == BACK:
         if state.moving:
-            state.pacman.heading, state.plan_count = opposite(state.pacman.heading), 0
+            state.pacman.heading = opposite(state.pacman.heading)
+            state.plan_count = 0
         return
     replaced = find_plan(state, junction)
     if replaced != NONE or state.plan_count == MAX_PLANS:
-        drop_plan(state, max(replaced, 0))
+        drop_plan(state, max(replaced, 0))  # the plan for this junction, or else the oldest
     plan = state.plans[state.plan_count]
-    plan.tile, plan.direction = junction, option
+    plan.tile = junction
+    plan.direction = option
     state.plan_count += 1
 
 
 @jitable
 def _reverse_ghosts(state: Any) -> None:
-    for who in range(GHOSTS):
-        ghost = state.ghosts[who]
-        if ghost.state == Ghost.ACTIVE:
+    for number in range(GHOSTS):
+        ghost = state.ghosts[number]
+        if ghost.state == GhostState.ACTIVE:
             ghost.heading = opposite(ghost.heading)
 
 
@@ -68,8 +101,8 @@ def _run_timers(state: Any) -> None:
     if state.fright_timer > 0:
         state.fright_timer -= 1
         if state.fright_timer == 0:
-            for who in range(GHOSTS):
-                state.ghosts[who].frightened = False
+            for number in range(GHOSTS):
+                state.ghosts[number].frightened = False
         return
     state.mode_timer -= 1
     if state.mode_timer == 0:
@@ -79,22 +112,24 @@ def _run_timers(state: Any) -> None:
 
 
 @inlined
-def _release(state: Any) -> None:
-    state.hunger += 1
-    for who in range(GHOSTS):
-        if state.ghosts[who].state == Ghost.HOUSE:
-            limit = _FOOD_TO_LEAVE_AFTER_A_DEATH[who] if state.deaths else _FOOD_TO_LEAVE[who]
-            if state.eaten_this_life >= limit or state.hunger >= _HUNGER_LIMIT:
-                state.ghosts[who].state, state.hunger = Ghost.LEAVING, 0
+def _release_ghost(state: Any) -> None:
+    state.idle_ticks += 1
+    for number in range(GHOSTS):
+        if state.ghosts[number].state == GhostState.HOUSE:
+            limit = _FOOD_TO_LEAVE_AFTER_A_DEATH[number] if state.deaths else _FOOD_TO_LEAVE[number]
+            if state.eaten_this_life >= limit or state.idle_ticks >= _IDLE_LIMIT:
+                state.ghosts[number].state = GhostState.LEAVING
+                state.idle_ticks = 0
             return
 
 
 @jitable
 def _frighten(state: Any) -> None:
-    state.fright_timer, state.combo = max(7 - state.level, 1) * TICKS_PER_SECOND, 0
-    for who in range(GHOSTS):
-        ghost = state.ghosts[who]
-        ghost.frightened = ghost.state != Ghost.EATEN and ghost.state != Ghost.ENTERING
+    state.fright_timer = max(_FIRST_FRIGHT_SECONDS + 1 - state.level, 1) * TICKS_PER_SECOND
+    state.combo = 0
+    for number in range(GHOSTS):
+        ghost = state.ghosts[number]
+        ghost.frightened = ghost.state != GhostState.EATEN and ghost.state != GhostState.ENTERING
     _reverse_ghosts(state)
 
 
@@ -103,12 +138,13 @@ def _eat(state: Any, maze: Any) -> None:
     slot = maze.slot[tile_of(state.pacman)]
     if state.food[slot] == FAR:
         return
-    state.food[slot], state.hunger = FAR, 0
+    state.food[slot] = FAR
+    state.idle_ticks = 0
     state.food_left -= 1
     state.last_eaten = slot
     state.pellets += 1
     state.eaten_this_life += 1
-    state.score += 50 if slot < maze.powers else 10
+    state.score += _POWER_POINTS if slot < maze.powers else _PELLET_POINTS
     if slot < maze.powers:
         _frighten(state)
 
@@ -116,17 +152,18 @@ def _eat(state: Any, maze: Any) -> None:
 @inlined
 def _collide(state: Any) -> bool:
     """Returns whether Pac-Man is caught."""
-    for who in range(GHOSTS):
-        ghost = state.ghosts[who]
+    for number in range(GHOSTS):
+        ghost = state.ghosts[number]
         across, down = abs(ghost.x - state.pacman.x), ghost.y - state.pacman.y
         if (abs(down) >= _TOUCH) | (abs(across - COLUMNS / 2) < COLUMNS / 2 - 1):
-            continue
+            continue  # a quick test: they are far apart, also by way of the tunnel
         across = min(across, COLUMNS - across)
-        if ghost.state == Ghost.ACTIVE and np.sqrt(across * across + down * down) < _TOUCH:
+        if ghost.state == GhostState.ACTIVE and np.sqrt(across * across + down * down) < _TOUCH:
             if not ghost.frightened:
                 return True
-            ghost.state, ghost.frightened = Ghost.EATEN, False
-            state.score += 200 << min(state.combo, 3)
+            ghost.state = GhostState.EATEN
+            ghost.frightened = False
+            state.score += _GHOST_POINTS << min(state.combo, _MOST_DOUBLINGS)
             state.combo += 1
             state.ghosts_eaten += 1
     return False
@@ -137,13 +174,13 @@ def tick(state: Any, maze: Any) -> bool:
     """Returns whether play goes on unbroken: no death and no cleared level."""
     state.ticks += 1
     _run_timers(state)
-    _release(state)
+    _release_ghost(state)
     move_pacman(state, maze)
     _eat(state, maze)
     caught = _collide(state)
     if not caught:
-        for who in range(GHOSTS):
-            move_ghost(state, maze, who)
+        for number in range(GHOSTS):
+            move_ghost(state, maze, number)
         caught = _collide(state)
     if caught:
         state.deaths += 1
@@ -154,3 +191,24 @@ def tick(state: Any, maze: Any) -> bool:
             start_level(state, maze)
         return False
     return True
+
+
+@jitable
+def record_frame(state: Any, scratch: Any) -> None:
+    frame = scratch.frames[state.ticks % RECENT_FRAMES]
+    frame.level = state.level
+    frame.deaths = state.deaths
+    frame.pellets = state.pellets
+    frame.last_eaten = state.last_eaten
+    frame.pacman = state.pacman
+    for number in range(GHOSTS):
+        frame.ghosts[number] = state.ghosts[number]
+
+
+@jitable
+def tick_and_film(state: Any, maze: Any, scratch: Any) -> bool:
+    """`tick`, which also records a frame if the game is being filmed."""
+    unbroken = tick(state, maze)
+    if state.timing.filming:
+        record_frame(state, scratch)
+    return unbroken

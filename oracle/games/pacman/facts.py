@@ -8,11 +8,17 @@ import numpy as np
 
 from oracle.games.pacman.grid import BACK, OPTION_NAMES, has, opposite, round1
 from oracle.games.pacman.movement import tile_of
-from oracle.games.pacman.state import GHOSTS, LIVES, TICKS_PER_SECOND, Ghost
+from oracle.games.pacman.state import GHOSTS, LIVES, TICKS_PER_SECOND, GhostState
 from oracle.games.pacman.tables import FAR
 from oracle.jit.compiler import inlined, jitable, signed
 
-GHOST_LIMIT, NEARBY_LIMIT, FOOD_LIMIT, POWER_LIMIT = 15, 6, 40, 25
+# How many steps away each thing is still reported.
+GHOST_LIMIT = 15
+NEARBY_LIMIT = 6
+FOOD_LIMIT = 40
+POWER_LIMIT = 25
+
+_FOOD_VECTOR = 128  # bytes that the compiled loops take at a time
 _ALPHABETICAL = np.array([sorted(OPTION_NAMES).index(name) for name in OPTION_NAMES])
 
 
@@ -45,7 +51,7 @@ class Column(IntEnum):
 @inlined
 def path_start(state: Any, scratch: Any) -> float:
     """The steps to the first tile of the path."""
-    return state.distance - (scratch.length - 1)
+    return state.distance - (scratch.path_length - 1)
 
 
 @inlined
@@ -59,13 +65,15 @@ def option_map(state: Any, maze: Any, scratch: Any, option: int) -> tuple[Any, f
 @inlined
 def food_span(maze: Any) -> int:
     """The food's slots, rounded up so that vector loops leave no tail."""
-    return (maze.foods + 127) & ~127
+    return (maze.foods + _FOOD_VECTOR - 1) & -_FOOD_VECTOR
 
 
 @jitable
 def scan_food(steps: Any, food: Any, span: int, radius: int) -> tuple[int, int]:
     """The least map value over 0 that holds food (FAR if none), and how much food has one up to `radius`."""
-    least, nearby, limit = np.uint8(FAR), np.uint8(0), np.uint8(radius)
+    least = np.uint8(FAR)
+    nearby = np.uint8(0)
+    limit = np.uint8(radius)
     for slot in range(span):
         # In bytes, 0 - 1 wraps to FAR, which leaves the origin out.
         beyond = np.uint8(np.uint8(steps[slot] - np.uint8(1)) | food[slot])
@@ -81,8 +89,12 @@ def _within(steps: float, limit: int) -> float:
 
 @inlined
 def _food_on_path(state: Any, maze: Any, scratch: Any) -> tuple[int, float, float]:
-    first, nearby, food, power = path_start(state, scratch), 0, math.inf, math.inf
-    for index in range(scratch.length):
+    """How much of the path's food is nearby, and the steps to its first food and its first power pellet."""
+    first = path_start(state, scratch)
+    nearby = 0
+    food = math.inf
+    power = math.inf
+    for index in range(scratch.path_length):
         slot = maze.slot[scratch.path[index]]
         if state.food[slot] != FAR:
             nearby += first + index <= NEARBY_LIMIT
@@ -94,26 +106,31 @@ def _food_on_path(state: Any, maze: Any, scratch: Any) -> tuple[int, float, floa
 
 @inlined
 def _find_ghosts_on_path(state: Any, maze: Any, scratch: Any) -> None:
-    for who in range(GHOSTS):
-        ghost = state.ghosts[who]
+    for number in range(GHOSTS):
+        ghost = state.ghosts[number]
         tile = tile_of(ghost)
-        scratch.ghost_steps[who] = math.inf
-        for index in range(scratch.length):
+        scratch.ghost_steps[number] = math.inf
+        for index in range(scratch.path_length):
             if scratch.path[index] == tile:
-                scratch.ghost_steps[who] = path_start(state, scratch) + index
-                scratch.ghost_coming[who] = index == 0 or maze.neighbour[tile, ghost.heading] == scratch.path[index - 1]
+                scratch.ghost_steps[number] = path_start(state, scratch) + index
+                scratch.ghost_coming[number] = (
+                    index == 0 or maze.neighbour[tile, ghost.heading] == scratch.path[index - 1]
+                )
                 break
 
 
 @inlined
 def _describe_ghosts(state: Any, maze: Any, scratch: Any, option: int, row: Any) -> None:
     steps, offset = option_map(state, maze, scratch, option)
-    danger, edible, coming = math.inf, math.inf, False
-    for who in range(GHOSTS):
-        ghost = state.ghosts[who]
-        if ghost.state != Ghost.ACTIVE:
+    danger = math.inf
+    edible = math.inf
+    coming = False
+    for number in range(GHOSTS):
+        ghost = state.ghosts[number]
+        if ghost.state != GhostState.ACTIVE:
             continue
-        away, approaching = scratch.ghost_steps[who], scratch.ghost_coming[who] != 0
+        away = scratch.ghost_steps[number]
+        approaching = scratch.ghost_coming[number] != 0
         if option == BACK or away == math.inf:
             tile = tile_of(ghost)
             value = steps[maze.slot[tile]]
@@ -123,7 +140,8 @@ def _describe_ghosts(state: Any, maze: Any, scratch: Any, option: int, row: Any)
         if ghost.frightened:
             edible = min(edible, away)
         elif away < danger:
-            danger, coming = away, approaching
+            danger = away
+            coming = approaching
     row[Column.GHOST] = _within(danger, GHOST_LIMIT)
     row[Column.GHOST_COMING] = coming if danger <= GHOST_LIMIT else math.nan
     row[Column.EDIBLE] = _within(edible, GHOST_LIMIT)
@@ -147,14 +165,15 @@ def _describe_food(state: Any, maze: Any, scratch: Any, option: int, on_path: An
 
 @jitable
 def describe(state: Any, maze: Any, scratch: Any, facts: Any) -> int:
-    """Write a row for each option of the walk just made, and return how many."""
+    """Write a row for each option of the waiting question, and return how many."""
     on_path = _food_on_path(state, maze, scratch)
     _find_ghosts_on_path(state, maze, scratch)
     fright = round1(state.fright_timer / TICKS_PER_SECOND) if state.fright_timer > 0 else math.nan
     count = 0
     for option in range(BACK + 1):
-        if has(state.exits, option):
-            row, count = facts[count], count + 1
+        if has(state.options, option):
+            row = facts[count]
+            count += 1
             row[Column.OPTION] = _ALPHABETICAL[option]
             row[Column.LIVES] = LIVES - state.deaths
             row[Column.PELLETS_LEFT] = state.food_left

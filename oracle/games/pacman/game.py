@@ -10,7 +10,8 @@ from oracle.contract import Game, World
 from oracle.film import Film
 from oracle.games import read_recipes
 from oracle.games.pacman import art
-from oracle.games.pacman.maze import BUNDLED, load_maze
+from oracle.games.pacman.browser import SLOW_MS
+from oracle.games.pacman.maze import BUNDLED, GENERATED, load_maze
 from oracle.games.pacman.schema import BOARD_SCHEMA, FACT_NOTES, REQUEST_SCHEMA
 from oracle.games.pacman.state import SCRATCH, STATE, TICKS_PER_SECOND, TIMING, Clock
 from oracle.games.pacman.world import TOTALS, PacmanWorld
@@ -24,13 +25,17 @@ class Pacman(Game):
     rule_names = ("rule", "greedy")
     recipes = read_recipes(__file__)
     declared_settings = (
-        CLOCK,
+        CLOCK._replace(choices=(*CLOCK.choices, "browser")),
         Setting("max_seconds", 300.0, "the cap on a game's length", low=0.01, high=86_400),
-        LATENCY,
+        LATENCY._replace(help="how long an answer usually takes, on the realtime and browser clocks"),
+        Setting(
+            "slow_share", 0.0, f"the share of browser-clock answers that take {SLOW_MS:g} ms or more", low=0, high=1
+        ),
         Setting("speed", 1.0, "the speed of every actor", low=0.05, high=4),
         Setting("random_opening", 0.0, "seconds of random play before the player starts", low=0, high=86_400),
         Setting("ask_every", 1, "the fewest ticks between realtime questions; 2 trains quicker", low=1, high=30),
-        Setting("maze", "classic", f"a maze file, or one of: {', '.join(BUNDLED)}"),
+        Setting("maze", "classic", f"a maze file, or one of: {', '.join(BUNDLED)}, {GENERATED}"),
+        Setting("maze_seed", 0, f"which maze --maze {GENERATED} makes", low=0, high=1e9),
         Setting("facts", "request", "the real game's facts alone, or the whole board's too", ("request", "board")),
     )
     instructions = (
@@ -47,7 +52,7 @@ class Pacman(Game):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self.schema = BOARD_SCHEMA if self.settings["facts"] == "board" else REQUEST_SCHEMA
-        self._maze = load_maze(self.settings["maze"])
+        self._maze = load_maze(self.settings["maze"], self.settings["maze_seed"])
 
     def for_model(self, schema: Schema) -> Game:
         board_only = {fact.name for fact in BOARD_SCHEMA.facts} - {fact.name for fact in REQUEST_SCHEMA.facts}
@@ -61,6 +66,7 @@ class Pacman(Game):
         timing["clock"] = clock
         timing["speed"] = self.settings["speed"]
         timing["latency_ms"] = self.settings["latency_ms"]
+        timing["slow_share"] = self.settings["slow_share"]
         timing["opening_seconds"] = self.settings["random_opening"]
         timing["ask_every"] = self.settings["ask_every"]
         timing["last_tick"] = self.settings["max_seconds"] * TICKS_PER_SECOND

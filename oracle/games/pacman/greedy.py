@@ -8,7 +8,8 @@ from oracle.games.pacman.grid import NONE
 from oracle.jit.compiler import inlined, jitable
 
 UNSEEN = 99.0
-_SAFE_BEYOND, _HUNT_WITHIN = 4, 8
+_SAFE_BEYOND = 4
+_HUNT_WITHIN = 8
 
 
 @inlined
@@ -19,16 +20,23 @@ def _steps(facts: Any, option: int, column: int) -> float:
 @jitable
 def greedy(facts: Any, count: int) -> int:
     """Hunt an edible ghost, else eat, else flee."""
-    hunt, eat, flee = NONE, NONE, 0
-    least_edible, best_meal = UNSEEN, (math.inf, 0.0)
+    hunt = NONE
+    eat = NONE
+    flee = 0
+    least_edible = UNSEEN
+    best_food = (math.inf, 0.0)
     for option in range(count):
-        ghost, edible = _steps(facts, option, Column.GHOST), _steps(facts, option, Column.EDIBLE)
+        ghost = _steps(facts, option, Column.GHOST)
         if ghost > _steps(facts, flee, Column.GHOST):
             flee = option
-        if ghost > _SAFE_BEYOND:
-            if edible <= _HUNT_WITHIN and edible < least_edible:
-                hunt, least_edible = option, edible
-            meal = (_steps(facts, option, Column.FOOD), -facts[option, Column.PELLETS])
-            if meal < best_meal:
-                eat, best_meal = option, meal
+        if ghost <= _SAFE_BEYOND:
+            continue
+        edible = _steps(facts, option, Column.EDIBLE)
+        if edible <= _HUNT_WITHIN and edible < least_edible:
+            hunt = option
+            least_edible = edible
+        food = (_steps(facts, option, Column.FOOD), -facts[option, Column.PELLETS])  # the nearest, then the most
+        if food < best_food:
+            eat = option
+            best_food = food
     return hunt if hunt != NONE else eat if eat != NONE else flee

@@ -15,10 +15,18 @@ BACK = 4  # an option, though no direction
 NONE = -1
 OPTION_NAMES = ("up", "left", "down", "right", "back")
 
+# What every maze has in the same place.
 TUNNEL_ROW = 14
-DOOR_X, DOOR_Y, HOUSE_Y = 13.5, 11.0, 14.0
+TUNNEL_LENGTH = 6  # at each side
+HOUSE = ("###--###", "#      #", "#      #", "#      #", "########")
+HOUSE_LEFT, HOUSE_TOP = 10, 12
+HOUSE_Y = 14.0  # where a ghost waits
+DOOR_X, DOOR_Y = 13.5, 11.0  # just outside the door, between these two tiles:
+DOOR_TILES = (11 * COLUMNS + 13, 11 * COLUMNS + 14)
 START_X, START_Y = 13.5, 23.0
+START_TILES = (23 * COLUMNS + 13, 23 * COLUMNS + 14)
 
+# A set of directions or options has one bit for each. These give its size, and its members in order.
 _SIZES = np.array([exits.bit_count() for exits in range(16)])
 _MEMBERS = np.array([sorted(range(BACK + 1), key=lambda each: not exits >> each & 1) for exits in range(32)])
 
@@ -39,14 +47,14 @@ def opposite(direction: int) -> int:
 
 
 @inlined
-def nearest(value: float) -> int:
-    """Rounds halves up, as JavaScript does."""
+def round_half_up(value: float) -> int:
+    """As JavaScript's Math.round does."""
     return math.floor(value + 0.5)
 
 
 @inlined
 def round1(value: float) -> float:
-    return nearest(value * 10) / 10
+    return round_half_up(value * 10) / 10
 
 
 @inlined
@@ -58,12 +66,11 @@ def tile_at(x: int, y: int) -> int:
 @inlined
 def in_tunnel(tile: int) -> bool:
     x = tile - TUNNEL_ROW * COLUMNS
-    return 0 <= x < 6 or 21 < x < COLUMNS
+    return 0 <= x < TUNNEL_LENGTH or COLUMNS - TUNNEL_LENGTH <= x < COLUMNS
 
 
 @inlined
 def has(exits: int, direction: int) -> bool:
-    """Whether a set of directions, one bit each, holds this one."""
     return exits >> direction & 1 != 0
 
 
@@ -74,6 +81,7 @@ def size(exits: int) -> int:
 
 @inlined
 def onward(exits: int, heading: int) -> int:
+    """The exits other than the way back."""
     return exits & ~(1 << opposite(heading))
 
 

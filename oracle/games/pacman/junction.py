@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from oracle.games.pacman.grid import BACK, NONE, has, nearest, nth, onward, size, step_x, step_y, tile_at
+from oracle.games.pacman.grid import BACK, NONE, has, nth, onward, round_half_up, size, step_x, step_y, tile_at
 from oracle.games.pacman.movement import find_plan, gap_ahead, on_centre, tile_of
 from oracle.jit.compiler import inlined, signed
 
@@ -12,7 +12,7 @@ def first_tile(actor: Any) -> tuple[int, float]:
     """The next centre along a moving actor's heading, and the distance to it."""
     gap = 1.0 if on_centre(actor) else gap_ahead(actor)
     x, y = actor.x + gap * step_x(actor.heading), actor.y + gap * step_y(actor.heading)
-    return tile_at(nearest(x), nearest(y)), gap
+    return tile_at(round_half_up(x), round_half_up(y)), gap
 
 
 @inlined
@@ -25,16 +25,25 @@ def junction_ahead(state: Any, maze: Any) -> tuple[int, float]:
 
 
 @inlined
-def walk(state: Any, maze: Any, scratch: Any, reach: float) -> None:
-    """Set the state's junction, distance and options (`exits`), and the path to it in `scratch`."""
+def find_question(state: Any, maze: Any, scratch: Any, reach: float) -> None:
+    """Set the state's junction, distance and options, and the path to the junction in `scratch`.
+
+    If a turn is already planned at a junction within `reach`, the question is about the next one.
+    """
     if not state.moving:
-        state.junction = scratch.path[0] = tile_of(state.pacman)
-        state.distance, state.exits, scratch.length = 0.0, maze.exits[state.junction], 1
+        state.junction = tile_of(state.pacman)
+        state.distance = 0.0
+        state.options = maze.exits[state.junction]
+        scratch.path[0] = state.junction
+        scratch.path_length = 1
         return
     tile, distance = first_tile(state.pacman)
-    heading, length, may_extend = state.pacman.heading, 0, True
+    heading = state.pacman.heading
+    length = 0
+    may_extend = True
     while True:
-        scratch.path[length], length = tile, length + 1
+        scratch.path[length] = tile
+        length += 1
         exits = onward(maze.exits[tile], heading)
         if size(exits) == 1:
             heading = nth(exits, 0)
@@ -42,11 +51,16 @@ def walk(state: Any, maze: Any, scratch: Any, reach: float) -> None:
             plan = find_plan(state, tile) if may_extend and distance < reach else NONE
             if plan == NONE or not has(exits, state.plans[plan].direction):
                 break
-            heading, may_extend = state.plans[plan].direction, False
-        tile, distance = signed(maze.neighbour[tile, heading]), distance + 1
-    state.junction, state.distance, state.exits, scratch.length = tile, distance, exits | 1 << BACK, length
+            heading = state.plans[plan].direction
+            may_extend = False
+        tile = signed(maze.neighbour[tile, heading])
+        distance += 1
+    state.junction = tile
+    state.distance = distance
+    state.options = exits | 1 << BACK
+    scratch.path_length = length
 
 
 @inlined
 def option_count(state: Any) -> int:
-    return size(state.exits) + (state.exits >> BACK)
+    return size(state.options) + (state.options >> BACK)

@@ -1,6 +1,7 @@
 """Reads a maze, and refuses one that cannot be played."""
 
 import json
+import os
 from functools import lru_cache
 from pathlib import Path
 
@@ -8,31 +9,51 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oracle.errors import GameError
-from oracle.games.pacman.grid import COLUMNS, LEFT, RIGHT, ROWS, TILES, TUNNEL_ROW, in_tunnel, tile_at
+from oracle.games.pacman.generator import generate_maze
+from oracle.games.pacman.grid import (
+    COLUMNS,
+    DOOR_TILES,
+    HOUSE,
+    HOUSE_LEFT,
+    HOUSE_TOP,
+    LEFT,
+    RIGHT,
+    ROWS,
+    START_TILES,
+    TILES,
+    TUNNEL_ROW,
+    in_tunnel,
+)
 from oracle.games.pacman.tables import FAR, MAX_CORRIDOR, build_tables
 from structured_policy import fold, located
 
 _FOLDER = Path(__file__).parent / "mazes"
 BUNDLED = tuple(sorted(file.stem for file in _FOLDER.glob("*.txt")))
+GENERATED = "generated"
 _MAX_BYTES = 1 << 16
-
-_HOUSE_TOP, _HOUSE_LEFT = 12, 10
-_HOUSE = ("###--###", "#      #", "#      #", "#      #", "########")
-_START, _DOORSTEP = ((13, 23), (14, 23)), ((13, 11), (14, 11))
+_CACHED_MAZES = 8  # of each kind; a maze's tables take 6 MB
 
 
-def load_maze(name: str) -> NDArray[np.void]:
-    """The tables of a bundled maze or of a file."""
-    path = _FOLDER / f"{fold(name)}.txt" if fold(name) in BUNDLED else Path(name)
+def load_maze(name: str, seed: int = 0) -> NDArray[np.void]:
+    """The tables of a bundled maze, of a file, or of the generated maze with this seed."""
+    if fold(name) == GENERATED:
+        return _generated_tables(seed)
+    path = _FOLDER / f"{fold(name)}.txt" if fold(name) in BUNDLED else Path(os.path.expanduser(name))
     if not path.is_file():
-        raise GameError(f"{name}: no such maze file; the bundled mazes are {', '.join(BUNDLED)}")
+        raise GameError(f"{name}: no such maze file; the built-in mazes are {', '.join(BUNDLED)} and {GENERATED}")
     with path.open("rb") as file:
         content = file.read(_MAX_BYTES)
     with located(name):
         return _checked_tables(content.decode(json.detect_encoding(content), errors="replace"))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=_CACHED_MAZES)
+def _generated_tables(seed: int) -> NDArray[np.void]:
+    """These are playable by construction."""
+    return build_tables(generate_maze(seed).splitlines())
+
+
+@lru_cache(maxsize=_CACHED_MAZES)
 def _checked_tables(text: str) -> NDArray[np.void]:
     rows = _read_rows(text)
     _check_fixtures(rows)
@@ -59,30 +80,47 @@ def _read_rows(text: str) -> list[str]:
     return rows
 
 
+def _fixture(tile: int) -> str | None:
+    """What a tile is, if it must be open in every maze."""
+    if in_tunnel(tile):
+        return "the tunnel"
+    if tile in START_TILES:
+        return "the start"
+    return "the way out of the house" if tile in DOOR_TILES else None
+
+
 def _check_fixtures(rows: list[str]) -> None:
     for tile in range(TILES):
         y, x = divmod(tile, COLUMNS)
-        char, house_y, house_x = rows[y][x], y - _HOUSE_TOP, x - _HOUSE_LEFT
-        if 0 <= house_y < len(_HOUSE) and 0 <= house_x < len(_HOUSE[0]):
-            if char != _HOUSE[house_y][house_x]:
+        char = rows[y][x]
+        house_x, house_y = x - HOUSE_LEFT, y - HOUSE_TOP
+        if 0 <= house_y < len(HOUSE) and 0 <= house_x < len(HOUSE[0]):
+            if char != HOUSE[house_y][house_x]:
                 raise GameError(f"{_place(x, y)}: the ghost house must stay as in the classic maze")
         elif char == "-":
             raise GameError(f"{_place(x, y)}: only the ghost house has a door")
-        elif char == "#" and (in_tunnel(tile) or (x, y) in _START + _DOORSTEP):
-            what = "the tunnel" if in_tunnel(tile) else "the start" if (x, y) in _START else "the way out of the house"
-            raise GameError(f"{_place(x, y)}: {what} must stay open")
+        elif char == "#" and _fixture(tile):
+            raise GameError(f"{_place(x, y)}: {_fixture(tile)} must stay open")
+
+
+def _destination(tile: int, char: str) -> str | None:
+    """What a tile is, if Pac-Man must be able to reach it."""
+    if char in ".o":
+        return "food"
+    if in_tunnel(tile):
+        return "the tunnel"
+    return "the ghost house" if tile in DOOR_TILES else None
 
 
 def _check_paths(rows: list[str], maze: np.void) -> None:
     if maze["foods"] == 0:
         raise GameError("there is no food; add pellets ('.')")
-    start_left, start_right = (tile_at(*place) for place in _START)
+    start_left, start_right = START_TILES
     steps = np.minimum(maze["away"][start_left, RIGHT], maze["away"][start_right, LEFT])[maze["slot"]]
     for tile in range(TILES):
         y, x = divmod(tile, COLUMNS)
         if steps[tile] == FAR:
-            if rows[y][x] in ".o" or (x, y) in _DOORSTEP or in_tunnel(tile):
-                what = "food" if rows[y][x] in ".o" else "the tunnel" if in_tunnel(tile) else "the ghost house"
+            if what := _destination(tile, rows[y][x]):
                 raise GameError(f"{_place(x, y)}: {what} cannot be reached from the start; open a way to it")
         elif y in (0, ROWS - 1) or (x in (0, COLUMNS - 1) and y != TUNNEL_ROW):
             raise GameError(f"{_place(x, y)}: the outer wall is open; only the tunnel may leave the maze")

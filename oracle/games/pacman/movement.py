@@ -19,44 +19,53 @@ from oracle.games.pacman.grid import (
     UP,
     has,
     in_tunnel,
-    nearest,
     nth,
     onward,
     opposite,
+    round_half_up,
     size,
     step_x,
     step_y,
 )
-from oracle.games.pacman.state import BLINKY, INKY, PINKY, Ghost
+from oracle.games.pacman.state import BLINKY, INKY, PINKY, GhostState
 from oracle.jit import streams
 from oracle.jit.compiler import inlined, jitable, signed
 
+TILES_PER_SECOND = 75.75757625 / 8  # at a speed factor of 1
 # Speed factors for level 1, levels 2 to 4, and later ones.
 _PACMAN = np.array([0.8, 0.9, 1.0])
 _PACMAN_POWERED = np.array([0.9, 0.95, 1.0])
 _GHOST = np.array([0.75, 0.85, 0.95])
 _GHOST_FRIGHTENED = np.array([0.5, 0.55, 0.6])
 _GHOST_IN_TUNNEL = np.array([0.4, 0.45, 0.5])
-EATEN_FACTOR, LEAVING_FACTOR = 1.6, 0.4
+EATEN_FACTOR = 1.6
+LEAVING_FACTOR = 0.4
 
-_ALONG_X, _ALONG_Y = (np.array([float(step(heading)) for heading in range(4)]) for step in (step_x, step_y))
+_ALONG_X = np.array([float(step_x(heading)) for heading in range(4)])
+_ALONG_Y = np.array([float(step_y(heading)) for heading in range(4)])
+_CLEAR_OF_CENTRE = 0.001  # far more than EPS
+
+# The ghosts' targets.
 _SCATTER_X, _SCATTER_Y = np.array([25, 2, 27, 0]), np.array([-3, -3, 31, 31])
-HOME_X, HOME_Y = 13, 11
+HOME_X, HOME_Y = 13, 11  # an eaten ghost's
+_PINKY_AHEAD = 4
+_INKY_AHEAD = 2
+_CLYDE_CHASES_BEYOND = 8
 
 
 @inlined
-def _tier(state: Any) -> int:
+def _speed_class(state: Any) -> int:
     return (state.level > 1) + (state.level > 4)
 
 
 @inlined
 def pacman_factor(state: Any) -> float:
-    return _PACMAN_POWERED[_tier(state)] if state.fright_timer > 0 else _PACMAN[_tier(state)]
+    return _PACMAN_POWERED[_speed_class(state)] if state.fright_timer > 0 else _PACMAN[_speed_class(state)]
 
 
 @inlined
 def tile_of(actor: Any) -> Any:
-    return np.uint64(nearest(actor.y) * COLUMNS + nearest(actor.x))
+    return np.uint64(round_half_up(actor.y) * COLUMNS + round_half_up(actor.x))
 
 
 @inlined
@@ -74,7 +83,7 @@ def gap_ahead(actor: Any) -> float:
 
 @inlined
 def _snap(actor: Any) -> None:
-    actor.x, actor.y = nearest(actor.x), nearest(actor.y)
+    actor.x, actor.y = round_half_up(actor.x), round_half_up(actor.y)
 
 
 @inlined
@@ -89,14 +98,14 @@ def _advance(actor: Any, piece: float) -> None:
 
 
 @inlined
-def _coast(actor: Any, left: float) -> float:
+def _move_between_centres(actor: Any, remaining: float) -> float:
     """Move an actor that is clearly between centres, as far as the next. Returns the distance still to spend."""
     room = gap_ahead(actor)
-    if not 0.001 < room < 0.999:
-        return left
-    piece = left if left < room else room
+    if not _CLEAR_OF_CENTRE < room < 1 - _CLEAR_OF_CENTRE:
+        return remaining
+    piece = remaining if remaining < room else room
     _advance(actor, piece)
-    return left - piece
+    return remaining - piece
 
 
 @inlined
@@ -116,7 +125,8 @@ def drop_plan(state: Any, index: int) -> None:
 
 @jitable
 def _pacman_heading(state: Any, maze: Any) -> int:
-    tile, heading = signed(tile_of(state.pacman)), state.pacman.heading
+    tile = signed(tile_of(state.pacman))
+    heading = state.pacman.heading
     exits = maze.exits[tile]
     index = find_plan(state, tile)
     if index != NONE:
@@ -132,20 +142,21 @@ def _pacman_heading(state: Any, maze: Any) -> int:
 @inlined
 def move_pacman(state: Any, maze: Any) -> None:
     pacman = state.pacman
-    left = _coast(pacman, pacman_factor(state) * state.unit)
-    while left > EPS:
+    remaining = _move_between_centres(pacman, pacman_factor(state) * state.tiles_per_tick)
+    while remaining > EPS:
         if on_centre(pacman):
             _snap(pacman)
             heading = _pacman_heading(state, maze)
             state.moving = heading != NONE
             if heading == NONE:
                 return
-            pacman.heading, room = heading, 1.0
+            pacman.heading = heading
+            room = 1.0
         else:
             room = gap_ahead(pacman)
-        piece = min(left, room)
+        piece = min(remaining, room)
         _advance(pacman, piece)
-        left -= piece
+        remaining -= piece
 
 
 @inlined
@@ -154,95 +165,104 @@ def is_scatter(state: Any) -> bool:
 
 
 @inlined
-def _target(state: Any, who: int) -> tuple[int, int]:
-    ghost, pacman = state.ghosts[who], state.pacman
-    if ghost.state == Ghost.EATEN:
+def _target(state: Any, number: int) -> tuple[int, int]:
+    ghost = state.ghosts[number]
+    pacman = state.pacman
+    if ghost.state == GhostState.EATEN:
         return HOME_X, HOME_Y
     if not is_scatter(state):
-        x, y, ahead_x, ahead_y = nearest(pacman.x), nearest(pacman.y), step_x(pacman.heading), step_y(pacman.heading)
-        if who == PINKY:
-            return x + 4 * ahead_x, y + 4 * ahead_y
-        if who == INKY:
+        x, y = round_half_up(pacman.x), round_half_up(pacman.y)
+        ahead_x, ahead_y = step_x(pacman.heading), step_y(pacman.heading)
+        if number == PINKY:
+            return x + _PINKY_AHEAD * ahead_x, y + _PINKY_AHEAD * ahead_y
+        if number == INKY:  # blinky's tile, mirrored in a tile ahead of Pac-Man
             blinky = state.ghosts[BLINKY]
-            return 2 * (x + 2 * ahead_x) - nearest(blinky.x), 2 * (y + 2 * ahead_y) - nearest(blinky.y)
-        if who == BLINKY or (ghost.x - pacman.x) ** 2 + (ghost.y - pacman.y) ** 2 > 64:
+            pivot_x, pivot_y = x + _INKY_AHEAD * ahead_x, y + _INKY_AHEAD * ahead_y
+            return 2 * pivot_x - round_half_up(blinky.x), 2 * pivot_y - round_half_up(blinky.y)
+        if number == BLINKY or (ghost.x - pacman.x) ** 2 + (ghost.y - pacman.y) ** 2 > _CLYDE_CHASES_BEYOND**2:
             return x, y
-    return _SCATTER_X[who], _SCATTER_Y[who]
+    return _SCATTER_X[number], _SCATTER_Y[number]
 
 
 @inlined
-def _ghost_heading(state: Any, maze: Any, who: int) -> int:
-    ghost = state.ghosts[who]
-    x, y, around = nearest(ghost.x), nearest(ghost.y), signed(maze.exits[tile_of(ghost)])
-    if ghost.state == Ghost.EATEN and y == HOME_Y and HOME_X <= x <= HOME_X + 1:
+def _ghost_heading(state: Any, maze: Any, number: int) -> int:
+    ghost = state.ghosts[number]
+    x, y = round_half_up(ghost.x), round_half_up(ghost.y)
+    all_exits = signed(maze.exits[tile_of(ghost)])
+    if ghost.state == GhostState.EATEN and y == HOME_Y and HOME_X <= x <= HOME_X + 1:
         return NONE
-    exits = onward(around, ghost.heading) or around
+    exits = onward(all_exits, ghost.heading) or all_exits
     if ghost.frightened:
         state.rng = streams.advance(state.rng)
         return nth(exits, math.floor(streams.uniform(state.rng) * size(exits)))
     if size(exits) == 1:
         return nth(exits, 0)
-    target_x, target_y = _target(state, who)
-    best, least = NONE, 1 << 30
+    target_x, target_y = _target(state, number)
+    best = NONE
+    least = 1 << 30
     for direction in range(4):
         squared = (x + step_x(direction) - target_x) ** 2 + (y + step_y(direction) - target_y) ** 2
         if has(exits, direction) & (squared < least):
-            best, least = direction, squared
+            best = direction
+            least = squared
     return best
 
 
 @inlined
-def _roam(state: Any, maze: Any, who: int, left: float) -> None:
-    ghost = state.ghosts[who]
-    while left > EPS:
+def _move_through_centres(state: Any, maze: Any, number: int, remaining: float) -> None:
+    ghost = state.ghosts[number]
+    while remaining > EPS:
         if on_centre(ghost):
             _snap(ghost)
-            heading = _ghost_heading(state, maze, who)
+            heading = _ghost_heading(state, maze, number)
             if heading == NONE:
-                ghost.state = Ghost.ENTERING
+                ghost.state = GhostState.ENTERING
                 return
-            ghost.heading, room = heading, 1.0
+            ghost.heading = heading
+            room = 1.0
         else:
             room = gap_ahead(ghost)
-        piece = min(left, room)
+        piece = min(remaining, room)
         _advance(ghost, piece)
-        left -= piece
+        remaining -= piece
 
 
 @jitable
-def _glide(ghost: Any, goal_y: float, left: float) -> bool:
+def _move_through_door(ghost: Any, goal_y: float, remaining: float) -> bool:
     """Move through the door, first along x. Returns whether the ghost has arrived."""
     gap = DOOR_X - ghost.x
-    if abs(gap) > EPS and left > EPS:
-        piece = min(left, abs(gap))
+    if abs(gap) > EPS and remaining > EPS:
+        piece = min(remaining, abs(gap))
         ghost.x += math.copysign(piece, gap)
         ghost.heading = RIGHT if gap > 0 else LEFT
-        left -= piece
+        remaining -= piece
     gap = goal_y - ghost.y
-    if abs(gap) > EPS and left > EPS:
-        ghost.y += math.copysign(min(left, abs(gap)), gap)
+    if abs(gap) > EPS and remaining > EPS:
+        ghost.y += math.copysign(min(remaining, abs(gap)), gap)
         ghost.heading = DOWN if gap > 0 else UP
     return abs(DOOR_X - ghost.x) < EPS and abs(goal_y - ghost.y) < EPS
 
 
 @inlined
-def _roaming_factor(state: Any, ghost: Any) -> float:
-    if ghost.state == Ghost.EATEN:
+def _ghost_factor(state: Any, ghost: Any) -> float:
+    if ghost.state == GhostState.EATEN:
         return EATEN_FACTOR
     if abs(ghost.y - TUNNEL_ROW) < 1 and in_tunnel(signed(tile_of(ghost))):
-        return _GHOST_IN_TUNNEL[_tier(state)]
-    return _GHOST_FRIGHTENED[_tier(state)] if ghost.frightened else _GHOST[_tier(state)]
+        return _GHOST_IN_TUNNEL[_speed_class(state)]
+    return _GHOST_FRIGHTENED[_speed_class(state)] if ghost.frightened else _GHOST[_speed_class(state)]
 
 
 @inlined
-def move_ghost(state: Any, maze: Any, who: int) -> None:
-    ghost = state.ghosts[who]
-    if ghost.state == Ghost.ACTIVE or ghost.state == Ghost.EATEN:
-        left = _coast(ghost, _roaming_factor(state, ghost) * state.unit)
-        if left > EPS:
-            _roam(state, maze, who, left)
-    elif ghost.state == Ghost.LEAVING:
-        if _glide(ghost, DOOR_Y, LEAVING_FACTOR * state.unit):
-            ghost.state, ghost.heading = Ghost.ACTIVE, LEFT
-    elif ghost.state == Ghost.ENTERING and _glide(ghost, HOUSE_Y, EATEN_FACTOR * state.unit):
-        ghost.state, ghost.frightened = Ghost.LEAVING, False
+def move_ghost(state: Any, maze: Any, number: int) -> None:
+    ghost = state.ghosts[number]
+    if ghost.state == GhostState.ACTIVE or ghost.state == GhostState.EATEN:
+        remaining = _move_between_centres(ghost, _ghost_factor(state, ghost) * state.tiles_per_tick)
+        if remaining > EPS:
+            _move_through_centres(state, maze, number, remaining)
+    elif ghost.state == GhostState.LEAVING:
+        if _move_through_door(ghost, DOOR_Y, LEAVING_FACTOR * state.tiles_per_tick):
+            ghost.state = GhostState.ACTIVE
+            ghost.heading = LEFT
+    elif ghost.state == GhostState.ENTERING and _move_through_door(ghost, HOUSE_Y, EATEN_FACTOR * state.tiles_per_tick):
+        ghost.state = GhostState.LEAVING
+        ghost.frightened = False

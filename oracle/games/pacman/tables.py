@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oracle.games.pacman.grid import COLUMNS, NONE, ROWS, TILES, has, in_tunnel, nth, onward, size, step_x, step_y
-from oracle.jit.compiler import entry, jitable, signed
+from oracle.jit.compiler import entry, inlined, jitable, signed
 
 # Maps are indexed by a tile's *slot*: power pellets first, then pellets, then the other open tiles,
 # then walls. So the food is one short run of bytes, which the processor scans many at a time.
@@ -25,19 +25,22 @@ MAZE = np.dtype(
         ("corridor", np.uint16, (TILES, 4)),  # how many steps that takes
         ("slot", np.uint16, TILES),
         ("exits", np.uint8, TILES),  # the open neighbours, one bit a direction
-        ("powers", np.int64),
-        ("foods", np.int64),
-        ("floors", np.int64),
+        ("powers", np.int64),  # the slots before this hold power pellets,
+        ("foods", np.int64),  # those before this hold food of either kind,
+        ("floors", np.int64),  # and those before this are open
     ],
     align=True,
 )
+_SLOT_ORDER = {"o": 0, ".": 1, " ": 2, "#": 3, "-": 3}
+# A ghost on its way through the maze. A tunnel tile takes twice as long, so the ghost is queued there twice.
+_VISIT = np.dtype([("tile", np.int64), ("heading", np.int64), ("has_waited", np.int64)])
 
 
 def build_tables(rows: Sequence[str]) -> NDArray[np.void]:
     """An array of one MAZE."""
     storage = np.zeros(1, MAZE)
     maze = storage[0]
-    kinds = np.array(["o. #".index(char.replace("-", "#")) for row in rows for char in row])
+    kinds = np.array([_SLOT_ORDER[char] for row in rows for char in row])
     maze["powers"], maze["foods"], maze["floors"] = np.cumsum(np.bincount(kinds, minlength=4))[:3]
     maze["slot"][np.argsort(kinds, kind="stable")] = np.arange(TILES)
     is_open = maze["slot"] < maze["floors"]
@@ -49,11 +52,11 @@ def build_tables(rows: Sequence[str]) -> NDArray[np.void]:
         maze["next_slot"][maze["slot"], direction] = maze["slot"][neighbour]
         maze["exits"] |= (is_open[neighbour] & (row >= 0) & (row < ROWS)).astype(np.uint8) << direction
     maze["away"] = maze["chase"] = FAR
-    entry(_fill)(storage, np.zeros(8 * TILES, np.int64), np.zeros((TILES, 4), np.int64))
+    entry(_fill)(storage, np.zeros(TILES, np.int64), np.zeros(2 * 4 * TILES, _VISIT), np.zeros((TILES, 4), np.int16))
     return storage
 
 
-def _fill(storage: Any, queue: Any, costs: Any) -> None:
+def _fill(storage: Any, queue: Any, visits: Any, costs: Any) -> None:
     maze = storage[0]
     for tile in range(TILES):
         for direction in range(4):
@@ -61,51 +64,74 @@ def _fill(storage: Any, queue: Any, costs: Any) -> None:
             if has(maze.exits[tile], direction):
                 _map_away(maze, tile, direction, queue)
             if maze.slot[tile] < maze.floors:
-                _map_chase(maze, tile, direction, queue, costs)
+                _map_chase(maze, tile, direction, visits, costs)
 
 
 @jitable
 def _follow_corridor(maze: Any, start: int, start_heading: int) -> None:
-    tile, heading, steps = start, start_heading, 0
+    tile = start
+    heading = start_heading
+    steps = 0
     while size(onward(maze.exits[tile], heading)) == 1 and steps < MAX_CORRIDOR:
         heading = nth(onward(maze.exits[tile], heading), 0)
-        tile, steps = signed(maze.neighbour[tile, heading]), steps + 1
-    maze.junction[start, start_heading], maze.corridor[start, start_heading] = tile, steps
+        tile = signed(maze.neighbour[tile, heading])
+        steps += 1
+    maze.junction[start, start_heading] = tile
+    maze.corridor[start, start_heading] = steps
 
 
 @jitable
 def _map_away(maze: Any, origin: int, first_step: int, queue: Any) -> None:
+    """Breadth first over slots. The origin counts as visited, so no way leads back through it."""
     steps = maze.away[origin, first_step]
-    queue[0] = maze.neighbour[origin, first_step]
-    steps[maze.slot[origin]], steps[maze.slot[queue[0]]] = 0, 1
+    queue[0] = maze.next_slot[maze.slot[origin], first_step]
+    steps[maze.slot[origin]] = 0
+    steps[queue[0]] = 1
     head, tail = 0, 1
     while head < tail:
-        tile, head = queue[head], head + 1
+        slot = queue[head]
+        head += 1
         for direction in range(4):
-            neighbour = maze.neighbour[tile, direction]
-            if has(maze.exits[tile], direction) and steps[maze.slot[neighbour]] == FAR:
-                steps[maze.slot[neighbour]] = min(steps[maze.slot[tile]] + 1, FAR - 1)
-                queue[tail], tail = neighbour, tail + 1
+            neighbour = maze.next_slot[slot, direction]
+            if neighbour < maze.floors and steps[neighbour] == FAR:
+                steps[neighbour] = min(steps[slot] + 1, FAR - 1)
+                queue[tail] = neighbour
+                tail += 1
+
+
+@inlined
+def _enqueue(visits: Any, tail: int, tile: int, heading: int, has_waited: int) -> int:
+    """Returns the new tail."""
+    visit = visits[tail]
+    visit.tile = tile
+    visit.heading = heading
+    visit.has_waited = has_waited
+    return tail + 1
 
 
 @jitable
-def _map_chase(maze: Any, origin: int, origin_heading: int, queue: Any, costs: Any) -> None:
-    """Breadth first over (tile, heading), never reversing. A tunnel tile is queued twice: it takes twice as long."""
+def _map_chase(maze: Any, origin: int, origin_heading: int, visits: Any, costs: Any) -> None:
+    """Breadth first over (tile, heading), never reversing."""
     steps = maze.chase[origin, origin_heading]
-    costs[:] = NONE
-    costs[origin, origin_heading] = 0
-    queue[0] = (origin * 4 + origin_heading) * 2
-    head, tail = 0, 1
-    while head < tail:
-        (place, waited), head = divmod(queue[head], 2), head + 1
-        tile, heading = divmod(place, 4)
-        steps[maze.slot[tile]] = min(steps[maze.slot[tile]], costs[tile, heading], FAR - 1)
-        if in_tunnel(tile) and not waited:
-            queue[tail], tail = place * 2 + 1, tail + 1
-            continue
-        exits = onward(maze.exits[tile], heading) or signed(maze.exits[tile])
+    for tile in range(TILES):
         for direction in range(4):
+            costs[tile, direction] = NONE
+    costs[origin, origin_heading] = 0
+    head = 0
+    tail = _enqueue(visits, 0, origin, origin_heading, 0)
+    while head < tail:
+        visit = visits[head]
+        head += 1
+        tile = visit.tile
+        cost = costs[tile, visit.heading]
+        steps[maze.slot[tile]] = min(steps[maze.slot[tile]], cost, FAR - 1)
+        if in_tunnel(tile) and not visit.has_waited:
+            tail = _enqueue(visits, tail, tile, visit.heading, 1)
+            continue
+        exits = onward(maze.exits[tile], visit.heading) or signed(maze.exits[tile])
+        for index in range(size(exits)):
+            direction = nth(exits, index)
             neighbour = signed(maze.neighbour[tile, direction])
-            if has(exits, direction) and costs[neighbour, direction] == NONE:
-                costs[neighbour, direction] = costs[tile, heading] + 1 + waited
-                queue[tail], tail = (neighbour * 4 + direction) * 2, tail + 1
+            if costs[neighbour, direction] == NONE:
+                costs[neighbour, direction] = cost + 1 + visit.has_waited
+                tail = _enqueue(visits, tail, neighbour, direction, 0)

@@ -11,7 +11,7 @@ from oracle.jit.compiler import entry
 
 def _flood(passable: Any, distance: Any) -> None:
     rows, columns = passable.shape
-    front = [(0.0, 0, 0)][:0]
+    front = [(0.0, 0, 0)][:0]  # an empty heap of (distance, y, x), whose type numba can infer
     for y in range(1, rows - 1):
         for x in range(1, columns - 1):
             if distance[y, x] == 0 and distance[y - 1 : y + 2, x - 1 : x + 2].max() > 0:

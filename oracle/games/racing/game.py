@@ -62,7 +62,18 @@ class Racing(Game):
     totals = TOTALS
     horizon = 5 * STEPS_PER_SECOND
     failure_cost = 8.0
-    tuning = Tuning(-0.15, 2.5, 3.52, 23.52, 12.28, 1.2, 4.06, 1.57, 0.72)  # from benchmarks/tune_rules.py
+    # From benchmarks/tune_rules.py.
+    tuning = Tuning(
+        side_weight=-0.15,
+        diagonal_weight=2.5,
+        ahead_weight=3.52,
+        sight=23.52,
+        dead_band=12.28,
+        least_speed=1.2,
+        speed_gain=4.06,
+        fan_share=1.57,
+        coast_band=0.72,
+    )
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
@@ -72,9 +83,13 @@ class Racing(Game):
         return art.film(self.new_world(), self._track, seed, choices)
 
     def new_world(self) -> World:
-        settings, track, course = self.settings, self._track, np.zeros(1, COURSE)
-        course["pixel"] = pixel = settings["road_metres"] / track.width
-        course["lap"], course["radius"] = track.lap * pixel, settings["car_metres"] / 2
+        settings = self.settings
+        track = self._track
+        metres_per_pixel = settings["road_metres"] / track.width
+        course = np.zeros(1, COURSE)
+        course["pixel"] = metres_per_pixel
+        course["lap"] = track.lap * metres_per_pixel
+        course["radius"] = settings["car_metres"] / 2
         course["direction"] = 1 if settings["direction"] == "clockwise" else -1
         course["last_step"] = round(settings["max_seconds"] * STEPS_PER_SECOND)
         return RacingWorld(np.zeros(1, CAR), course, track.clearance, track.progress, track.starts, self.tuning)  # type: ignore[return-value]

@@ -16,9 +16,12 @@ BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("tracks")
 MAX_SIDE = 4096
 LEAST_ROAD_PIXELS = 8
 BORDER = 2  # pixels of wall, added all round
+START = np.dtype([("x", np.float64), ("y", np.float64), ("heading", np.float64)])
 
 _STARTS = 400
 _DISTINCT = 40  # colours nearer than this, on a scale of 255, are one colour
+_LEAST_RED = 120
+_OPAQUE = 128  # the least alpha that counts as drawn
 _HEADINGS = np.linspace(0, 2 * np.pi, 64, endpoint=False)
 
 
@@ -27,7 +30,7 @@ class Track(NamedTuple):
 
     clearance: np.ndarray  # (rows, columns): the distance to the nearest wall; 0 or less off the road
     progress: np.ndarray  # (rows, columns): the distance along the road from the finish line
-    starts: np.ndarray  # (starts, 3): x, y and the clockwise heading
+    starts: np.ndarray  # (starts,) of START, each heading clockwise
     finish: np.ndarray  # (pixels, 2): x and y
     lap: float
     width: float  # the road's usual one
@@ -49,10 +52,11 @@ def _read_pixels(path: Path) -> np.ndarray:
 def _road_and_finish(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The background is the usual colour at the picture's edge. All else is road, whatever its colour."""
     red, green, blue, alpha = np.moveaxis(pixels, -1, 0)
-    finish = (red > 2 * np.maximum(green, blue)) & (red > 120) & (alpha > 127)
+    finish = (red > 2 * np.maximum(green, blue)) & (red > _LEAST_RED) & (alpha >= _OPAQUE)
     background = np.median(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]), 0).astype(np.int16)
-    difference = alpha if background[-1] < 128 else np.abs(pixels - background).max(-1)
-    if not (drawn := difference[(difference > _DISTINCT) & ~finish]).size:
+    difference = alpha if background[-1] < _OPAQUE else np.abs(pixels - background).max(-1)
+    drawn = difference[(difference > _DISTINCT) & ~finish]
+    if not drawn.size:
         raise GameError("there is no road; draw it in another colour than the background, and not in red")
     if not finish.any():
         raise GameError("there is no finish line; draw a red line across the road")
@@ -62,8 +66,9 @@ def _road_and_finish(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _one_line(red: np.ndarray) -> np.ndarray:
     """The finish line without stray specks. Any other red mark would be taken for it."""
-    near, origin = red | _touching(red), np.zeros_like(red)
+    near = red | _touching(red)
     near[:BORDER] = near[-BORDER:] = near[:, :BORDER] = near[:, -BORDER:] = False
+    origin = np.zeros_like(red)
     origin.flat[np.flatnonzero(red)[red.sum() // 2]] = True
     line = red & np.isfinite(flood(near, origin))
     if line.sum() < 0.9 * red.sum():
@@ -104,7 +109,10 @@ def _starts(clearance: np.ndarray, progress: np.ndarray, lap: float) -> np.ndarr
     gain = progress[ahead] - progress[y, x]
     room = np.where((gain > 0.3 * reach) & (gain < lap / 2), clearance[ahead], 0)
     usable = (room.max(1) > 0.7 * clearance[y, x].ravel()) & (reach.ravel() > 0.6 * np.median(reach))
-    return np.column_stack([x + 0.5, y + 0.5, _HEADINGS[room.argmax(1)]])[usable]
+    starts = np.zeros(len(widest), START)
+    starts["x"], starts["y"] = x.ravel() + 0.5, y.ravel() + 0.5
+    starts["heading"] = _HEADINGS[room.argmax(1)]
+    return starts[usable]
 
 
 @lru_cache(maxsize=16)
@@ -113,16 +121,18 @@ def _load(path: Path, _modified: int) -> Track:
     clearance = flood(road, ~road) - 0.5
     progress = _progress(road, finish, clearance)
     on_loop = np.isfinite(progress)
-    lap, width = float(progress[on_loop].max()), 4 * float(clearance[on_loop].mean())
+    lap = float(progress[on_loop].max())
+    width = 4 * float(clearance[on_loop].mean())  # across a road, the mean clearance is a quarter of its width
     starts = _starts(clearance, progress, lap)
     if width < LEAST_ROAD_PIXELS or not len(starts):
         raise GameError(f"the road is about {width:.0f} pixels wide; draw it at least {LEAST_ROAD_PIXELS} wide")
-    x, y = starts[:, 0], starts[:, 1]
+    x, y = starts["x"], starts["y"]
     if (x * np.roll(y, -1) - y * np.roll(x, -1)).sum() < 0:  # the loop's signed area, with y downward
         progress = lap - progress
-        starts[:, 2] += np.pi
-    fields = [np.where(on_loop, field, 0).astype(np.float32) for field in (clearance, progress)]
-    return Track(fields[0], fields[1], starts, np.argwhere(finish)[:, ::-1], lap, width)
+        starts["heading"] += np.pi
+    clearance = np.where(on_loop, clearance, 0).astype(np.float32)
+    progress = np.where(on_loop, progress, 0).astype(np.float32)
+    return Track(clearance, progress, starts, np.argwhere(finish)[:, ::-1], lap, width)
 
 
 def load_track(name: str) -> Track:

@@ -9,6 +9,8 @@ from numba.extending import intrinsic
 from oracle.games.tetris.pieces import COLUMNS
 from oracle.jit.compiler import inlined
 
+_SMALL_STEP = 2  # rows; `step_kinds` counts the sizes up to this
+
 
 class Column(IntEnum):
     """The facts, in the schema's order."""
@@ -60,7 +62,8 @@ def drop(board: Any, shape: Any, left: int, row: int) -> tuple[int, int]:
     full = -1
     for column in range(COLUMNS):
         full &= board[column]
-    lines, own = count_bits(full), 0
+    lines = count_bits(full)
+    own = 0
     for offset in range(shape.width if full else 0):
         own += count_bits(shape.bits[offset] << row & full)
     while full:
@@ -75,36 +78,50 @@ def drop(board: Any, shape: Any, left: int, row: int) -> tuple[int, int]:
 def describe_cells(board: Any, height: int, facts: Any, option: int) -> None:
     """Transitions count the walls and the floor as filled, less the two of each row that even an empty one has."""
     wall = (1 << height) - 1
-    across, down, holes, wells, depth, hole_rows = count_bits(board[COLUMNS - 1] ^ wall), 0, 0, 0, 0, 0
+    row_transitions = count_bits(board[COLUMNS - 1] ^ wall)
+    column_transitions = holes = wells = hole_depth = hole_rows = 0
     for column in range(COLUMNS):
         cells = board[column]
-        left, right = board[column - 1] if column else wall, board[column + 1] if column < COLUMNS - 1 else wall
-        across += count_bits(cells ^ left)
-        down += count_bits(cells ^ (cells << 1 | 1))
+        left = board[column - 1] if column else wall
+        right = board[column + 1] if column < COLUMNS - 1 else wall
+        row_transitions += count_bits(cells ^ left)
+        column_transitions += count_bits(cells ^ (cells << 1 | 1))
         covered = ~cells & (1 << height_of(cells)) - 1
-        holes, hole_rows = holes + count_bits(covered), hole_rows | covered
-        depth += count_bits(cells & -(covered & -covered))
+        holes += count_bits(covered)
+        hole_rows |= covered
+        lowest_hole = covered & -covered
+        hole_depth += count_bits(cells & -lowest_hole)
         well = ~cells & left & right
         while well:  # each well cell counts itself and the empty cells straight below it
             wells += count_bits(well)
             well = well >> 1 & ~cells
-    facts[option, Column.ROW_TRANSITIONS.value] = across - 2 * height
-    facts[option, Column.COLUMN_TRANSITIONS.value] = down - COLUMNS
-    facts[option, Column.HOLES.value], facts[option, Column.WELLS.value] = holes, wells
-    facts[option, Column.HOLE_DEPTH.value], facts[option, Column.HOLE_ROWS.value] = depth, count_bits(hole_rows)
+    facts[option, Column.ROW_TRANSITIONS.value] = row_transitions - 2 * height
+    facts[option, Column.COLUMN_TRANSITIONS.value] = column_transitions - COLUMNS
+    facts[option, Column.HOLES.value] = holes
+    facts[option, Column.WELLS.value] = wells
+    facts[option, Column.HOLE_DEPTH.value] = hole_depth
+    facts[option, Column.HOLE_ROWS.value] = count_bits(hole_rows)
 
 
 @inlined
 def describe_surface(board: Any, height: int, facts: Any, option: int) -> None:
     last = tallest = total = height_of(board[0])
-    bumpiness = flats = up = down = kinds = 0
+    bumpiness = flats = steps_up = steps_down = step_kinds = 0
     for column in range(1, COLUMNS):
         top = height_of(board[column])
-        step, last, tallest, total = top - last, top, max(tallest, top), total + top
-        bumpiness, flats, up, down = bumpiness + abs(step), flats + (step == 0), up + (step == 1), down + (step == -1)
-        kinds |= 1 << step + 2 if abs(step) <= 2 else 0
+        step = top - last
+        last = top
+        tallest = max(tallest, top)
+        total += top
+        bumpiness += abs(step)
+        flats += step == 0
+        steps_up += step == 1
+        steps_down += step == -1
+        step_kinds |= 1 << step + _SMALL_STEP if abs(step) <= _SMALL_STEP else 0
     facts[option, Column.ROOM.value] = height - tallest
     facts[option, Column.FREE_CELLS.value] = COLUMNS * height - total
-    facts[option, Column.BUMPINESS.value], facts[option, Column.FLATS.value] = bumpiness, flats
-    facts[option, Column.STEPS_UP.value], facts[option, Column.STEPS_DOWN.value] = up, down
-    facts[option, Column.STEP_KINDS.value] = count_bits(kinds)
+    facts[option, Column.BUMPINESS.value] = bumpiness
+    facts[option, Column.FLATS.value] = flats
+    facts[option, Column.STEPS_UP.value] = steps_up
+    facts[option, Column.STEPS_DOWN.value] = steps_down
+    facts[option, Column.STEP_KINDS.value] = count_bits(step_kinds)

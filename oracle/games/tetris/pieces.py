@@ -19,12 +19,14 @@ SHAPE = np.dtype([("width", np.int64), ("height", np.int64), ("bits", np.int64, 
 def _shapes() -> np.ndarray:
     shapes = np.zeros((len(NAMES), TURNS), SHAPE)
     for piece, drawing in enumerate(_DRAWINGS):
-        cells, seen = np.array([list(row) for row in drawing.split("/")]) == "#", []
+        cells = np.array([list(row) for row in drawing.split("/")]) == "#"
+        seen = []
         for turn in range(TURNS):
             upright = np.rot90(cells, -turn)[::-1]
             if upright.tolist() not in seen:
                 seen.append(upright.tolist())
-                shape, (height, width) = shapes[piece, turn], upright.shape
+                height, width = upright.shape
+                shape = shapes[piece, turn]
                 shape["width"], shape["height"] = width, height
                 shape["bits"][:width] = (1 << np.arange(height)) @ upright
                 shape["bottom"][:width] = upright.argmax(0)

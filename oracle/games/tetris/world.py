@@ -16,12 +16,19 @@ STATE = np.dtype(
     [
         ("board", np.int64, COLUMNS),
         ("places", PLACE, len(OPTION_NAMES)),  # where the present piece fits
-        *((name, np.int64) for name in ("count", "piece", "rng", "lines", "pieces", "last_piece", "height")),
+        ("count", np.int64),  # of those places
+        ("piece", np.int64),
+        ("rng", np.int64),
+        ("lines", np.int64),
+        ("pieces", np.int64),  # played so far
+        ("last_piece", np.int64),
+        ("height", np.int64),
     ]
 )
 
 _PIECES = len(NAMES)
 _PIECE_PURPOSE = 11
+_HOLE_WEIGHT = 4
 _POINTS_PER_LINE = 10.0  # of the rule's, where a rollout ends
 
 
@@ -33,17 +40,20 @@ class TetrisWorld(NamedTuple):
 
 
 @jitable
-def _deal(world: Any) -> None:
+def _next_piece(world: Any) -> None:
     state = world.state[0]
     state.rng = streams.advance(state.rng)
-    state.piece, state.count = int(streams.uniform(state.rng) * _PIECES), 0
+    state.piece = int(streams.uniform(state.rng) * _PIECES)
+    state.count = 0
     for turn in range(TURNS):
         shape = world.shapes[state.piece, turn]
         for left in range(COLUMNS + 1 - shape.width if shape.width else 0):
             row = resting_row(state.board, shape, left)
             if row + shape.height <= state.height:
                 place = state.places[state.count]
-                place.turn, place.left, place.row = turn, left, row
+                place.turn = turn
+                place.left = left
+                place.row = row
                 state.count += 1
 
 
@@ -52,8 +62,10 @@ def start(world: Any, seed: int) -> None:
     state = world.state[0]
     for column in range(COLUMNS):
         state.board[column] = 0
-    state.rng, state.lines, state.pieces = streams.derive(seed, _PIECE_PURPOSE), 0, 0
-    _deal(world)
+    state.rng = streams.derive(seed, _PIECE_PURPOSE)
+    state.lines = 0
+    state.pieces = 0
+    _next_piece(world)
 
 
 @method(TetrisWorld)
@@ -64,7 +76,8 @@ def ended(world: Any) -> bool:
 
 @method(TetrisWorld)
 def ask(world: Any, facts: Any) -> int:
-    state, trial = world.state[0], world.trial
+    state = world.state[0]
+    trial = world.trial
     for option in range(state.count):
         place = state.places[option]
         shape = world.shapes[state.piece, place.turn]
@@ -83,27 +96,30 @@ def ask(world: Any, facts: Any) -> int:
 def play(world: Any, option: int) -> float:
     state = world.state[0]
     place = state.places[option]
-    lines = drop(state.board, world.shapes[state.piece, place.turn], place.left, place.row)[0]
-    state.lines, state.pieces = state.lines + lines, state.pieces + 1
-    _deal(world)
+    lines, _own = drop(state.board, world.shapes[state.piece, place.turn], place.left, place.row)
+    state.lines += lines
+    state.pieces += 1
+    _next_piece(world)
     return float(lines)
 
 
 @inlined
 def _disorder(facts: Any, option: int) -> float:
     transitions = facts[option, Column.ROW_TRANSITIONS.value] + facts[option, Column.COLUMN_TRANSITIONS.value]
-    return transitions + 4 * facts[option, Column.HOLES.value] + facts[option, Column.WELLS.value]
+    return transitions + _HOLE_WEIGHT * facts[option, Column.HOLES.value] + facts[option, Column.WELLS.value]
 
 
 @method(TetrisWorld)
 def rule(world: Any, facts: Any, count: int) -> int:
     """Pierre Dellacherie's."""
-    best, most = 0, -np.inf
+    best = 0
+    most = -np.inf
     for option in range(count):
         points = facts[option, Column.ERODED_CELLS.value] - facts[option, Column.LANDING_HEIGHT.value]
         points -= _disorder(facts, option)
         if points > most:
-            best, most = option, points
+            best = option
+            most = points
     return best
 
 
@@ -111,7 +127,8 @@ def rule(world: Any, facts: Any, count: int) -> int:
 def branch(world: Any, twin: Any, stream: int, horizon: int) -> None:
     twin.state[0] = world.state[0]
     state = twin.state[0]
-    state.rng, state.last_piece = streams.derive(state.rng, stream + 1), state.pieces + horizon
+    state.rng = streams.derive(state.rng, stream + 1)
+    state.last_piece = state.pieces + horizon
 
 
 @method(TetrisWorld)
@@ -137,4 +154,6 @@ def truncated(world: Any) -> bool:
 
 @method(TetrisWorld)
 def report(world: Any, totals: Any) -> None:
-    totals[0], totals[1] = world.state[0].lines, world.state[0].pieces
+    state = world.state[0]
+    for index, total in enumerate((state.lines, state.pieces)):
+        totals[index] = total
