@@ -60,11 +60,11 @@ def test_a_rebuild_is_checked_against_its_card(small_data, tmp_path, cli):
 
 
 def test_metrics_on_a_case_worked_by_hand():
-    labels, odds = np.array([1.0, 0, 0, 1, 0, 1, 0]), np.array([0.8, 0.2, 0.6, 0.4, 0.25, 0.5, 0.25])
+    labels, probabilities = np.array([1.0, 0, 0, 1, 0, 1, 0]), np.array([0.8, 0.2, 0.6, 0.4, 0.25, 0.5, 0.25])
     options = np.array([0, 1, 0, 1, 0, 1, 2])
     report = measure(
         Decisions((), np.empty((7, 0)), np.array([2, 2, 3]), ("a", "b", "c"), options, labels, np.arange(3)),
-        np.log(odds),
+        np.log(probabilities),
     )
     assert report["cross_entropy"] == pytest.approx(-np.log(0.8 * 0.4 * 0.5) / 3)
     assert report["agreement"] == pytest.approx(2 / 3) == report["macro_f1"]
