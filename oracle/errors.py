@@ -19,5 +19,5 @@ def exit_as_error(name: str) -> Iterator[None]:
     """A user's `sys.exit()` would otherwise end the command as if it had succeeded."""
     try:
         yield
-    except SystemExit as stop:
-        raise GameError(f"{name} called sys.exit({stop.code!r}); end a game by returning from play()") from None
+    except SystemExit:
+        raise GameError(f"{name} called sys.exit(); end a game by returning from play()") from None
