@@ -17,7 +17,7 @@ from policy_lab.identity import digest, run_identity
 from policy_lab.outputs import say
 from policy_lab.recipes import DataRecipe, GameSetup, Recipe, convert, default_data
 from policy_lab.train.stages import STAGES, Evolve, Imitate, Ppo, Rounds, StageSettings
-from structured_policy import Policy, PolicyError, located
+from structured_policy import Policy, PolicyError, fold, located
 
 _VALIDATION_GAMES = 50
 # The default mix knows nothing of a game's length or noise, so it plays as many games as fit in so many decisions.
@@ -60,9 +60,10 @@ class Plan:
 def _stage_settings(given: Any) -> StageSettings:
     if isinstance(given, StageSettings):
         return given
-    if not isinstance(given, Mapping) or str(given.get("kind")) not in STAGES:
+    kind = fold(str(given.get("kind"))) if isinstance(given, Mapping) else None
+    if kind not in STAGES:
         raise PolicyError(f"each stage needs a kind: {', '.join(STAGES)}")
-    return convert({key: value for key, value in given.items() if key != "kind"}, STAGES[given["kind"]])
+    return convert({key: value for key, value in given.items() if key != "kind"}, STAGES[kind])
 
 
 def _search_tells_options_apart(game: Game, deadline: float) -> bool:
