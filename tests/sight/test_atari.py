@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from ale_py import Action, ALEInterface, roms
 
-from oracle import GameError, check_game
+from oracle import GameError, ScreenPolicy, check_game
 from oracle.adapters.atari import AtariGame
 from oracle.games import make_game
+from policy_lab.evaluate import evaluate
+from structured_policy import Policy
 
 
 def test_a_decision_is_four_frames_of_which_the_last_two_are_seen():
@@ -62,3 +64,24 @@ def test_the_player_is_told_from_its_look_alike(name, column):
     game = make_game(f"atari:{name}")
     check_game(game)
     assert game.sight.player_range[::2] == pytest.approx([column, column], abs=2)
+
+
+RELEASED = ["asteroids", "breakout", "invaders", "pong"]
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_released_model_is_small_and_finds_its_player(name):
+    policy = ScreenPolicy.from_pretrained(name)
+    game = AtariGame(policy.policy.about["game"].removeprefix("atari:"))
+    world = game.new_world()
+    world.start(1000)
+    for _ in range(60):
+        world.game.play(policy.decide(game.latest_frames(world)).choice)
+    assert policy.policy.parameter_count <= 50_000 and policy.seen()[0].is_player
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "floor"), list(zip(RELEASED, [1000, 100, 200, 0], strict=True)))
+def test_a_released_model_plays_far_better_than_chance(name, floor):
+    policy = Policy.from_pretrained(name)
+    assert evaluate(policy.about["game"], policy, "100-102", workers=1)["mean"]["score"] > floor
