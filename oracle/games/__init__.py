@@ -16,6 +16,7 @@ from structured_policy import SIGHT_FILE, Policy, fold, shown, suggest
 REGISTRY = {
     "flappy": "oracle.games.flappy.game:Flappy",
     "pacman": "oracle.games.pacman.game:Pacman",
+    "platformer": "oracle.games.platformer.game:Platformer",
     "racing": "oracle.games.racing.game:Racing",
     "tetris": "oracle.games.tetris.game:Tetris",
 }

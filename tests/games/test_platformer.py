@@ -66,7 +66,7 @@ def test_the_options_are_the_rows_in_order():
 
 
 def test_a_change_of_the_rules_raises_the_version():
-    assert (Platformer.version, fingerprint(Platformer())[:12]) == (1, "d5ffd6f762ec")
+    assert (Platformer.version, fingerprint(Platformer())[:12]) == (1, "92d51237b9fe")
 
 
 @pytest.mark.parametrize("settings", [{"latency_ms": 100}, {"level": "cavern"}, {"skill": "recover"}])
@@ -191,6 +191,20 @@ def test_the_facts_describe_the_terrain_ahead(run):
     ]
 
 
+@pytest.mark.parametrize(("arc", "commands"), [("short", 1), ("middle", 2), ("long", 4)])
+def test_an_arc_ends_near_where_the_jump_does(run, arc, commands):
+    game = run("@" + "." * 20 + "W" + "." * 10 + "F", "#" * 33).play("right_run", 9)
+    facts = game.facts()
+    x = game.player["x"]
+    game.play("right_run_jump", commands)
+    game.world = game.world._replace(reel=np.zeros(200, game.world.state.dtype))
+    frames = slice(game.world.time() + 1, game.play("right_run", 4).world.time())
+    landing = next(state for state in game.world.reel[frames] if state["player"]["on_ground"])
+    assert facts[f"{arc}_arc"] == pytest.approx(landing["player"]["x"] - x, abs=0.5)
+    to_enemy = landing["enemies"][0]["x"] - landing["player"]["x"]
+    assert facts[f"{arc}_arc_enemy_ahead"] == pytest.approx(to_enemy, abs=0.6)
+
+
 def _facts_and_picture(game, world):
     question = new_question(game)
     return state_of(game, world, question, ask(world, question)), picture(world).tobytes()
@@ -270,3 +284,9 @@ def test_it_is_a_real_test():
 
     assert cleared("oracle") >= 0.99 and cleared("random") <= 0.01
     assert cleared(lambda state: "right_run_jump") < 0.1 and cleared("rule") < 0.6
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("latency_ms", [0, 100])
+def test_the_released_model_clears_most_levels(latency_ms):
+    assert evaluate("platformer", "platformer", "100-299", latency_ms=latency_ms)["mean"]["cleared"] > 0.8

@@ -75,7 +75,7 @@ def test_a_bad_file_is_one_line(cli, tmp_path, content, message):
     path = tmp_path / "map.txt"
     if content:
         path.write_bytes(content)
-    game = "oracle.games.platformer.game:Platformer"
+    game = "platformer"
     refusal = cli("evaluate", "--game", game, "--player", "rule", "--level", path).refusal()
     assert message in refusal and str(path) in refusal
 

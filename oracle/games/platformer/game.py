@@ -10,10 +10,10 @@ from oracle.contract import Game, Picture, World
 from oracle.film import Film
 from oracle.games import read_recipes
 from oracle.games.platformer import art
-from oracle.games.platformer.facts import OUTLINE, OUTLINE_LENGTH
 from oracle.games.platformer.generator import HARDEST, SKILLS
 from oracle.games.platformer.level import lay_out
 from oracle.games.platformer.maps import BUNDLED, load_level
+from oracle.games.platformer.outline import OUTLINE, OUTLINE_LENGTH
 from oracle.games.platformer.pictures import picture
 from oracle.games.platformer.rule import Tuning
 from oracle.games.platformer.schema import FACT_NOTES, SCHEMA

@@ -26,8 +26,8 @@ JUMP_WAIT_FRAMES = 6
 _JUMP_RISE = 0.268
 _RUNNING_JUMP_BONUS = 0.054  # at full speed; it grows with the square of the speed
 _STOMP_RISE = 0.22
-_HELD_GRAVITY = 0.0105  # while the player rises with the jump key held
-_GRAVITY = 0.026
+HELD_GRAVITY = 0.0105  # while the player rises with the jump key held
+GRAVITY = 0.026
 _FASTEST_FALL = 0.3
 _DEADLY_DEPTH = -1.0
 
@@ -92,14 +92,19 @@ def _move_across(player: Any, terrain: Any) -> None:
     player.x = x
 
 
+@inlined
+def jump_rise(speed: float) -> float:
+    pace = speed / RUN_SPEED
+    return _JUMP_RISE + _RUNNING_JUMP_BONUS * pace * pace
+
+
 @jitable
 def _move_vertically(player: Any, terrain: Any) -> None:
     if player.jump_waits > 0 and player.on_ground:
-        pace = player.speed / RUN_SPEED
-        player.rise = _JUMP_RISE + _RUNNING_JUMP_BONUS * pace * pace
+        player.rise = jump_rise(player.speed)
         player.jump_waits = 0
     player.jump_waits = max(player.jump_waits - 1, 0)
-    gravity = _HELD_GRAVITY if player.keys.jump and player.rise > 0 else _GRAVITY
+    gravity = HELD_GRAVITY if player.keys.jump and player.rise > 0 else GRAVITY
     player.rise = max(player.rise - gravity, -_FASTEST_FALL)
     y = player.y + player.rise
     height = _height(player)

@@ -9,6 +9,8 @@ from structured_policy import Fact, Input, Schema
 
 Span = tuple[float, float]
 
+_NAME_SCALE = 0.25  # an option's name is its only input of its own, and would be drowned by the shared ones
+
 
 class _Declared(NamedTuple):
     note: str
@@ -22,6 +24,17 @@ def _distance(note: str) -> _Declared:
 
 def _height(note: str) -> _Declared:
     return _Declared(f"tiles from the player's feet up to {note}", (-6, 6))
+
+
+def _arc(name: str, held: str) -> dict[str, _Declared]:
+    point = f"the end of the {name} arc"
+    enemy = "at its present velocity, when the arc ends"
+    return {
+        f"{name}_arc": _Declared(f"tiles ahead to where a parabola meets the floor, with the jump key {held}", (0, 9)),
+        f"{name}_arc_footing": _Declared(f"tiles from {point} to the nearest gap's edge; negative in a gap", (-2, 3)),
+        f"{name}_arc_enemy_ahead": _Declared(f"tiles from {point} on to the next enemy on foot, {enemy}", (0, 4)),
+        f"{name}_arc_enemy_behind": _Declared(f"tiles from {point} back to the last enemy on foot, {enemy}", (0, 3)),
+    }
 
 
 _SHARED = {
@@ -51,6 +64,9 @@ _SHARED = {
     "ceiling_height": _height("the underside of that ceiling"),
     "enemy_distance": _distance("the nearest enemy on foot"),
     "flyer_distance": _distance("the nearest flyer that has not yet passed"),
+    **_arc("short", "let go now or, on the ground, held for one command"),
+    **_arc("middle", "held for one command more than in the short arc"),
+    **_arc("long", "held all the way"),
 }
 _OBJECTS = {
     "ahead": _Declared("tiles from the player to the enemy, to the right", (-VIEW_BEHIND, VIEW_AHEAD), (-3, 3)),
@@ -91,6 +107,14 @@ class Column(IntEnum):
     CEILING_HEIGHT = 24
     ENEMY_DISTANCE = 25
     FLYER_DISTANCE = 26
+    FIRST_ARC = 27  # each arc has the facts of ArcColumn
+
+
+class ArcColumn(IntEnum):
+    DISTANCE = 0
+    FOOTING = 1
+    ENEMY_AHEAD = 2
+    ENEMY_BEHIND = 3
 
 
 class ObjectColumn(IntEnum):
@@ -116,7 +140,7 @@ def _inputs(declared: dict[str, _Declared]) -> list[Input]:
 
 SCHEMA = Schema(
     [name_fact(OPTION_NAMES), *_facts(_SHARED, "shared")],
-    _inputs(_SHARED) + name_inputs(OPTION_NAMES),
+    _inputs(_SHARED) + [each._replace(scale=_NAME_SCALE) for each in name_inputs(OPTION_NAMES)],
     object_facts=_facts(_OBJECTS, "object"),
     object_inputs=_inputs(_OBJECTS),
 )
