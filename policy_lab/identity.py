@@ -13,7 +13,7 @@ from typing import Any
 from oracle.check import fingerprint
 from oracle.contract import Game
 from oracle.games import is_built_in
-from oracle.play.teachers import FunctionTeacher, Teacher
+from oracle.play.teachers import FunctionTeacher, ModelTeacher, Teacher
 from policy_lab.client import ServerTeacher
 from structured_policy import PolicyError
 
@@ -61,6 +61,8 @@ def _function_text(function: Any) -> str:
 def _teacher_text(teacher: Teacher | None) -> str:
     if isinstance(teacher, ServerTeacher):
         return teacher.address
+    if isinstance(teacher, ModelTeacher):
+        return digest(b"".join(tensor.tobytes() for tensor in teacher.policy.weights.values()))
     return _function_text(teacher.function) if isinstance(teacher, FunctionTeacher) else "search"
 
 

@@ -9,12 +9,12 @@ from oracle.games import as_seen_by
 from oracle.importing import find_attribute, is_attribute
 from oracle.parallel.workers import Workers
 from oracle.play.players import PlayerSpec, player_kinds
-from oracle.play.teachers import FunctionTeacher, Teacher
+from oracle.play.teachers import FunctionTeacher, ModelTeacher, Teacher
 from policy_lab.client import ServerTeacher, is_url
 from policy_lab.outputs import PathLike, say
-from structured_policy import ModelError, Policy, PolicyError, as_policy, fold, shown
+from structured_policy import SIGHT_FILE, ModelError, Policy, PolicyError, as_policy, fold, located, shown
 
-TeacherName = str | Callable[..., Any]  # a function, module:function, or a server's URL
+TeacherName = str | Callable[..., Any]  # a function, module:function, a server's URL, or a model's name
 PlayerName = PathLike | Policy | TeacherName
 
 
@@ -22,11 +22,24 @@ def is_function(player: PlayerName) -> bool:
     return callable(player) or (isinstance(player, str) and is_attribute(player) and not Path(player).exists())
 
 
+def _model_teacher(game: Game, name: str) -> ModelTeacher:
+    try:
+        policy = as_policy(name)
+    except ModelError as error:
+        kinds = "a URL (http:// or https://), module:function or a model"
+        raise PolicyError(f"--teacher: expected {kinds}, got {shown(name)} ({error})") from None
+    own_game = getattr(game, "game", game) if game.sees_screen else game
+    if SIGHT_FILE in policy.companions or not own_game.has_facts:
+        raise PolicyError("--teacher: a model teaches from a game's own facts, not from its pictures")
+    with located(f"--teacher {name}"):
+        return ModelTeacher(policy, own_game)
+
+
 def find_teacher(game: Game, teacher: TeacherName, workers: Workers | None = None) -> Teacher:
     if is_url(teacher):
         return ServerTeacher(str(teacher), game)
-    if isinstance(teacher, str) and not is_attribute(teacher):
-        raise PolicyError(f"--teacher: expected a URL (http:// or https://) or module:function, got {shown(teacher)}")
+    if isinstance(teacher, str) and not is_function(teacher):
+        return _model_teacher(game, teacher)
     function = find_attribute(teacher) if isinstance(teacher, str) else teacher
     found = FunctionTeacher(function, game)
     if workers and workers.cluster:

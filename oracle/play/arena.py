@@ -18,7 +18,7 @@ from oracle.play.defaults import complete
 from oracle.play.log import Kept, empty_out, keep, new_log
 from oracle.play.loop import Chances, play_on
 from oracle.play.players import PlayerSpec, make_player
-from oracle.play.question import ask, new_question, state_of
+from oracle.play.question import ask, new_question
 from oracle.play.search import Search, SearchSettings, make_search, new_twin
 from oracle.play.teachers import Teacher
 from oracle.schema import Array
@@ -92,7 +92,7 @@ class Arena:
 
     def _ask_teacher(self, world: Any, count: int, values: Array) -> int:
         assert isinstance(self._teacher, Teacher)
-        advice = self._teacher.advise(state_of(self.game, world, self._question, count), world)
+        advice = self._teacher.consult(self.game, world, self._question, count)
         values[:count] = advice.values
         return advice.row
 

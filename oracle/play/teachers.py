@@ -6,10 +6,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
+
 from oracle.adapters.plain import PlainGame
 from oracle.contract import Game
 from oracle.errors import GameError
-from structured_policy import Decision, fold, shown
+from oracle.play.question import Question, state_of
+from structured_policy import Decision, Policy, fold, shown
 
 
 class Advice(NamedTuple):
@@ -23,6 +26,10 @@ class Teacher(ABC):
 
     @abstractmethod
     def advise(self, state: Mapping[str, Any], world: Any) -> Advice: ...
+
+    def consult(self, game: Game, world: Any, question: Question, count: int) -> Advice:
+        """`advise`, on the question that a world is waiting on."""
+        return self.advise(state_of(game, world, question, count), world)
 
 
 class FunctionTeacher(Teacher):
@@ -48,6 +55,32 @@ class FunctionTeacher(Teacher):
         answer = self.function(state, world.game.copy(world.copy_seed(0))) if self._takes_game else self.function(state)
         values = _values(answer, names)
         return Advice(values.index(max(values)), values)
+
+
+class ModelTeacher(FunctionTeacher):
+    """A model that reads a game's own facts, even where its student sees only the screen."""
+
+    kind = "model"
+    gives_probabilities = True
+
+    def __init__(self, policy: Policy, game: Game) -> None:
+        """`game` is the one that gives those facts."""
+        super().__init__(policy.decide, game)
+        self.policy = policy
+        schema = policy.schema
+        self._scaling = schema.scaling_for(game.schema.facts)
+        self._object_scaling = schema.object_scaling_for(game.schema.object_facts) if schema.has_objects else None
+
+    def consult(self, game: Game, world: Any, question: Question, count: int) -> Advice:
+        """Straight from the arrays, since writing and reading a request would take longer than the game does."""
+        schema = self.policy.schema
+        own = world.own_question if game.sees_screen else question
+        objects = None
+        if schema.has_objects:
+            objects = schema.scale_objects(own.objects[: own.object_count[0]], self._object_scaling)
+        scores = self.policy.forward(schema.scale(own.facts[:count], self._scaling), objects).astype(float)
+        weights = np.exp(scores - scores.max())
+        return Advice(int(scores.argmax()), (weights / weights.sum()).tolist())
 
 
 def _values(answer: Any, names: list[str]) -> list[float]:

@@ -7,10 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from oracle import seeds
+from oracle.clock import Clocked
 from oracle.contract import Game, Picture, World
 from oracle.errors import GameError, exit_as_error
 from oracle.play.arena import new_world
-from oracle.play.question import ask, new_question
+from oracle.play.question import Question, ask, new_question
 from oracle.schema import NAME_COLUMN, Array
 from oracle.sight.drawing import with_boxes
 from oracle.sight.learning import Moment, learn_sight
@@ -146,6 +147,15 @@ class ScreenWorld:
 
     def latest_frames(self) -> Sequence[Picture]:
         return _frames(self._game, self._world)
+
+    @property
+    def own_question(self) -> Question:
+        """The last question, in the game's own facts."""
+        return self._question
+
+    def delay(self, milliseconds: float) -> None:
+        if isinstance(self._world, Clocked):
+            self._world.delay(milliseconds)
 
     def see(self, objects: Array) -> int:
         if self._is_blind:

@@ -7,7 +7,7 @@ from policy_lab.flags.common import add_game, add_output, add_switch
 
 def _recipe(parser: Parser) -> None:
     parser.add_argument("--recipe", help="one of the game's recipes, or a TOML file (default)")
-    parser.add_argument("--teacher", help="module:function or a decision server's URL, in place of the search")
+    parser.add_argument("--teacher", help="module:function, a model or a server's URL, in place of the search")
 
 
 def collect(parser: Parser) -> None:

@@ -8,7 +8,12 @@ from policy_lab.outputs import figure
 from policy_lab.report.cards import card, markdown_table, model_card, plain
 from structured_policy import SIGHT_FILE, Policy
 
-_TEACHERS = {"search": "a search over the simulator", "server": "a decision server", "function": "a Python function"}
+_TEACHERS = {
+    "search": "a search over the simulator",
+    "server": "a decision server",
+    "function": "a Python function",
+    "model": "another model",
+}
 _FROM_PICTURES = f"""`{SIGHT_FILE}` turns the game's pictures into such requests. That needs the package's extra `lab`.
 
 ```python

@@ -1,5 +1,6 @@
 """The model plays, the search values its options with rollouts by that same model, and it is refitted."""
 
+from dataclasses import replace
 from typing import ClassVar, Self
 
 from oracle.play.arena import Sampling
@@ -55,7 +56,10 @@ class RoundsStage(Fitter):
         )
         if not len(decisions):
             return
-        decisions = decisions.at_temperature(settings.temperature or fitted_temperature(decisions))
+        if self._context.teacher and self._context.teacher.gives_probabilities:
+            decisions = replace(decisions, temperature=None)
+        else:
+            decisions = decisions.at_temperature(settings.temperature or fitted_temperature(decisions))
         batches = Batches(decisions, self.schema, Objective(regret=True), self._context.device)
         for _ in range(settings.epochs):
             self.epoch(batches, settings.batch, step.decayed(settings.learning_rate), step.rng)

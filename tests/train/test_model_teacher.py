@@ -1,0 +1,43 @@
+"""A model as the teacher."""
+
+import numpy as np
+import pytest
+from helpers import random_policy
+
+from oracle.games import make_game
+from oracle.games.platformer.game import Platformer
+from oracle.play.arena import Arena, Sampling
+from policy_lab.players import find_teacher
+from policy_lab.recipes import Recipe
+from policy_lab.train import train
+from policy_lab.train.stages import Rounds
+from structured_policy import PolicyError
+
+
+@pytest.mark.parametrize("see", ["facts", pytest.param("screen", marks=pytest.mark.slow)])
+def test_it_labels_with_its_answers_to_the_games_own_facts(tmp_path, see):
+    policy = random_policy(Platformer.schema)
+    policy.save_pretrained(tmp_path / "teacher")
+    game = make_game(Platformer, see=see)
+    teacher = find_teacher(game, str(tmp_path / "teacher"))
+    labelled = Arena(game, "rule", teacher, Sampling(1.0, labelled=True)).play(1001).kept
+    plain = Arena(Platformer(), "rule", sampling=Sampling(1.0)).play(1001).kept
+    expected = [list(each.probabilities.values()) for each in policy.decide_many(list(plain.states(policy.schema)))]
+    assert labelled.values == pytest.approx(np.ravel(expected), abs=1e-4)
+
+
+def test_rounds_copy_it(tmp_path):
+    game = make_game("tetris", height=6)
+    recipe = Recipe(stages=(Rounds(steps=3, check_every=3, decisions=1000, rate=1, batch=32),), validation_games=5)
+    student = train(tmp_path / "student", game=game, recipe=recipe, teacher="tetris", workers=1)
+    kept = Arena(game, find_teacher(game, "tetris"), sampling=Sampling(1.0, most=200)).play(1000).kept
+    states = list(kept.states(game.schema))
+    taught = [list(state["options"])[row] for state, row in zip(states, kept.notes["choice"], strict=True)]
+    assert np.mean([each.choice for each in student.decide_many(states)] == np.array(taught)) > 0.6
+    assert student.about["training"]["teacher"] == "model"
+
+
+@pytest.mark.parametrize(("name", "message"), [("no-such-model", "module:function or a model"), ("flappy", "fact")])
+def test_a_teacher_that_does_not_fit_is_refused(name, message):
+    with pytest.raises(PolicyError, match=f"--teacher.*{message}"):
+        find_teacher(make_game("tetris"), name)
