@@ -42,10 +42,12 @@ def _beliefs(player: PlayerSpec, kept: Kept, states: list[dict[str, Any]]) -> li
 def _recorded_lines(game: Game, player: PlayerSpec, seed: int, kept: Kept) -> Iterator[str]:
     states = list(kept.states(game.schema))
     notes = kept.notes[["choice", "time", "failed"]].tolist()
+    first_line = {"game": {"name": game.name, "settings": game.chosen_settings}}  # so that `review` can draw it
     for state, belief, (choice, time, failed) in zip(states, _beliefs(player, kept, states), notes, strict=True):
         chosen = list(state["options"])[choice]
         line = {"seed": seed, "tick": time, "state": state, "choice": chosen, **belief, "failed": bool(failed)}
-        yield json.dumps(line) + "\n"
+        yield json.dumps(line | first_line, default=str) + "\n"
+        first_line = {}
 
 
 def _json_total(value: float) -> float | None:

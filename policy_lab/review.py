@@ -6,16 +6,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from oracle.games import GameLike
 from policy_lab.data.decisions import DataError
+from policy_lab.data.recorded_pictures import Recorded, draw_recording
 from policy_lab.data.tables.fields import flatten, is_object_list
 from policy_lab.data.tables.files.json_values import read_entries
 from policy_lab.data.tables.files.writing import TEXT_ENDINGS, write_rows
 from policy_lab.data.tables.layout import OBJECTS, OUTCOME, REVIEWED
 from policy_lab.data.tables.logs import read_line
 from policy_lab.outputs import PathLike, new_file, say
-from structured_policy import SHARED_PREFIX, as_object, fold, located, split_request
+from structured_policy import SHARED_PREFIX, as_object, fold, located, split_request, write_files
 
 BEFORE_A_FAILURE = 30  # decisions
+_GAME = "game"  # the field in which a recording names its game
 _MOST_CHARACTERS_A_CELL = 32_767  # a spreadsheet cuts off the rest
 
 Entry = dict[str, Any]
@@ -42,7 +45,7 @@ def _entry(value: Any) -> Entry:
     }
     options = {name: as_object(facts or {}, f"state.options.{name}") for name, facts in parts.options.values()}
     state = {**parts.shared, "options": options}
-    return {REVIEWED: None, OUTCOME: outcome, "seed": fields.get("seed"), "state": state}
+    return {REVIEWED: None, OUTCOME: outcome, "seed": fields.get("seed"), "state": state, _GAME: fields.get(_GAME)}
 
 
 def _count_down_to_failures(entries: Sequence[Entry]) -> None:
@@ -98,14 +101,38 @@ def _read_recording(path: Path) -> list[Entry]:
     return entries
 
 
-def review(recording: PathLike, out: PathLike, *, force: bool = False) -> Path:
-    """Writes JSON Lines, or a table if `out` ends in .csv or .tsv. Every `reviewed` starts empty."""
+def _add_pictures(
+    entries: Sequence[Entry], folder: str, game: GameLike | None, settings: Mapping[str, Any]
+) -> dict[str, bytes]:
+    """Name each decision's picture in its outcome, and return the files."""
+    lines = [
+        Recorded(each["seed"], each[OUTCOME]["tick"], each[OUTCOME]["recorded"], each["state"], each.pop(_GAME))
+        for each in entries
+    ]
+    names, files = draw_recording(lines, game, settings)
+    if files:
+        for entry, name in zip(entries, names, strict=True):
+            entry[OUTCOME]["picture"] = name and f"{folder}/{name}"
+    return files
+
+
+def review(
+    recording: PathLike, out: PathLike, *, game: GameLike | None = None, force: bool = False, **settings: Any
+) -> Path:
+    """Writes JSON Lines, or a table if `out` ends in .csv or .tsv. Every `reviewed` starts empty.
+
+    A game's pictures go in a folder beside it. `game` is needed for that only if the game is not built in.
+    """
     path = Path(out).expanduser()
     as_table = path.suffix.lower() in TEXT_ENDINGS
     if not as_table and path.suffix.lower() not in (".jsonl", ".ndjson", ".json", ""):
         raise DataError(f"{out}: this file is for a person to edit; name a .jsonl, .csv or .tsv file")
+    if settings and game is None:
+        raise DataError(f"the setting {next(iter(settings))} goes with a game; name that too")
+    folder = path.with_name(f"{path.stem}-pictures")
     with new_file(out, force) as draft:
         entries = _read_recording(Path(recording).expanduser())
+        pictures = _add_pictures(entries, folder.name, game, settings)
         _count_down_to_failures(entries)
         entries.sort(key=_urgency)
         if as_table:
@@ -113,6 +140,12 @@ def review(recording: PathLike, out: PathLike, *, force: bool = False) -> Path:
         else:
             with draft.open("w", encoding="utf-8") as file:
                 file.writelines(json.dumps(entry) + "\n" for entry in entries)
+        if pictures:
+            if folder.is_file():
+                raise DataError(f"{folder} is a file, where the pictures would go; choose another --out")
+            # A picture is named by its content, so one that is already there is the same.
+            write_files(folder, {name: png for name, png in pictures.items() if not (folder / name).exists()})
+            say(f"{folder}: {len(pictures):,} pictures.")
     how = "an x on the right option's row" if as_table else "the right option's name"
     say(f"{out}: {len(entries):,} decisions. Put {how} in {REVIEWED!r}, for as many as you like.")
     return path

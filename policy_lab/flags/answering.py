@@ -57,4 +57,5 @@ def score(parser: Parser) -> None:
 
 def review(parser: Parser) -> None:
     parser.add_argument("recording", help="what 'evaluate --record' wrote, or any log of requests with choices")
+    parser.add_argument("--game", help="the game that draws the pictures, if it is not a built-in one")
     add_output(parser, "FILE")
