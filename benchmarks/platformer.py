@@ -1,23 +1,43 @@
 """Measures the platformer and its players: python benchmarks/platformer.py [PART ...]
 
-The parts are `test` (is it a real test?) and `models`, which both run if none is named, and `tune`, which tunes the
-rule on training seeds.
+test         how the search, the rule and two blind players do
+facts        the model from facts and the rule, by skill, difficulty, map and latency
+screen       the same for the model from pictures
+agreement    the two models' choices in the same scenes
+corrections  one round of play, correct and retrain
+tune         tunes the rule on training seeds
 """
 
+import json
 import sys
+import tempfile
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tune_rules
 
+from oracle import seeds
+from oracle.games import as_seen_by, make_game
 from oracle.games.platformer.generator import HARDEST, SKILLS
 from oracle.games.platformer.maps import BUNDLED
 from oracle.games.platformer.rule import Tuning
+from oracle.play.arena import Arena, Sampling
+from oracle.play.search import SearchSettings
 from policy_lab.evaluate import evaluate
+from policy_lab.players import find_teacher
 from policy_lab.report.cards import markdown_table
+from policy_lab.review import review
+from policy_lab.train import train
+from structured_policy import Policy
 
-GAME = "oracle.games.platformer.game:Platformer"
+GAME = "platformer"
 SEEDS = "100-299"
 LATENCIES_MS = (17, 33, 50, 67, 83, 100, 133, 167, 200, 300, 418)
+CORRECTED = {"skill": "recover"}
+MOST_REVIEWED_GAMES = 30
+MOST_MARKS = 16  # a scene's first decisions; one that stalls only repeats them
+MUCH_BETTER = 10  # in the search's values, of which the flag is 20
 
 
 def always_right_run_jump(state: Any) -> str:
@@ -36,17 +56,76 @@ def test() -> None:
     print(markdown_table(("player", "cleared", "distance"), rows))
 
 
-def models() -> None:
-    players = ("platformer", "rule")
+def _by_setting(players: tuple[str, ...], latencies: tuple[int, ...]) -> None:
     cases = [
         {"clock": "lockstep"},
         *({"skill": skill} for skill in SKILLS),
-        *({"difficulty": difficulty} for difficulty in range(1, HARDEST + 1)),
+        {"difficulty": HARDEST},
         *({"level": level} for level in BUNDLED),
-        *({"latency_ms": latency} for latency in LATENCIES_MS),
+        *({"latency_ms": latency} for latency in latencies),
     ]
     rows = [[case, *(_cleared(player, **case) for player in players)] for case in cases]
     print(markdown_table(("settings", *players), rows))
+
+
+def facts() -> None:
+    _by_setting(("platformer", "rule"), LATENCIES_MS)
+
+
+def screen() -> None:
+    _by_setting(("platformer-screen",), (50, 100, 200, 418))
+
+
+def agreement() -> None:
+    """The model from facts plays each skill's scenes, and the other is shown the pictures of that play."""
+    student = Policy.from_pretrained("platformer-screen")
+    options = make_game(GAME).options
+    confusion = np.zeros((len(options), len(options)), int)
+    for skill in SKILLS:
+        game = as_seen_by(make_game(GAME, skill=skill), student)
+        arena = Arena(game, find_teacher(game, "platformer"), sampling=Sampling(1.0))
+        for seed in seeds.EVALUATION[:25]:
+            kept = arena.play(seed).kept
+            answers = student.decide_many(list(kept.states(game.schema)))
+            np.add.at(confusion, (kept.notes["choice"], [options.index(each.choice) for each in answers]), 1)
+    print(f"They agree on {confusion.trace() / confusion.sum():.1%} of {confusion.sum():,} decisions.")
+    rows = [[name, *counts] for name, counts in zip(options, confusion.tolist(), strict=True)]
+    print(markdown_table(("facts, by screen", *options), rows))
+
+
+def _corrections(policy: Policy, seed: int) -> dict[int, str]:
+    """By tick: a much better option than the model's own, by the search with the model's rollouts or the rule's."""
+    game = make_game(GAME, **CORRECTED)
+    better = {}
+    for player in ("rule", policy):
+        kept = (
+            Arena(game, policy, SearchSettings(player), Sampling(1.0, labelled=True, most=MOST_MARKS)).play(seed).kept
+        )
+        for (tick, choice), values in zip(
+            kept.notes[["time", "choice"]].tolist(), kept.by_decision(kept.values), strict=True
+        ):
+            if values.max() - values[choice] > MUCH_BETTER:
+                better[tick] = game.options[values.argmax()]
+    return better
+
+
+def corrections() -> None:
+    policy = Policy.from_pretrained("platformer")
+    played = evaluate(GAME, policy, seeds.TRAINING[:200], workers=1, **CORRECTED)["games"]
+    failed = [game["seed"] for game in played if not game["cleared"]][:MOST_REVIEWED_GAMES]
+    better = {seed: _corrections(policy, seed) for seed in failed}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        evaluate(GAME, policy, failed, record=folder / "play.jsonl", workers=1, **CORRECTED)
+        path = review(folder / "play.jsonl", folder / "review.jsonl")
+        entries = [json.loads(line) for line in path.read_text().splitlines()]
+        for entry in entries:
+            entry["reviewed"] = better[entry["seed"]].get(entry["outcome"]["tick"])
+        path.write_text("".join(json.dumps(entry) + "\n" for entry in entries))
+        corrected = train(folder / "corrected", data=path, start=policy)
+    print(f"{sum(map(len, better.values()))} of {len(entries)} decisions were marked, in {len(failed)} failed scenes.")
+    rows = [[case, _cleared(policy, **case), _cleared(corrected, **case)] for case in (CORRECTED, {})]
+    print(markdown_table(("settings", "before", "after"), rows))
 
 
 def tune() -> None:
@@ -57,5 +136,6 @@ def tune() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("test", "models"):
-        {"test": test, "models": models, "tune": tune}[part]()
+    parts = {part.__name__: part for part in (test, facts, screen, agreement, corrections, tune)}
+    for name in sys.argv[1:] or ("test", "facts"):
+        parts[name]()
