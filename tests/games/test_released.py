@@ -60,5 +60,8 @@ def test_tetris_doubles_dellacherie():
 @pytest.mark.parametrize("name", REGISTRY)
 def test_a_released_model_answers_its_example(name):
     policy = Policy.from_pretrained(name)
-    assert policy.schema.to_json() == make_game(name).schema.to_json()
+    schema = make_game(name).schema
+    assert (policy.schema.facts, policy.schema.object_facts) == (schema.facts, schema.object_facts)
+    # PPO moves the inputs' centres and scales.
+    assert [each[:4] for each in policy.schema.inputs] == [each[:4] for each in schema.inputs]
     assert sum(policy.decide(json.loads(policy.companions["example.json"])).probabilities.values()) == pytest.approx(1)
