@@ -23,7 +23,6 @@ from oracle.games.platformer.generator import HARDEST, SKILLS
 from oracle.games.platformer.maps import BUNDLED
 from oracle.games.platformer.rule import Tuning
 from oracle.play.arena import Arena, Sampling
-from oracle.play.search import SearchSettings
 from policy_lab.evaluate import evaluate
 from policy_lab.players import find_teacher
 from policy_lab.report.cards import markdown_table
@@ -35,9 +34,8 @@ GAME = "platformer"
 SEEDS = "100-299"
 LATENCIES_MS = (17, 33, 50, 67, 83, 100, 133, 167, 200, 300, 418)
 CORRECTED = {"skill": "recover"}
-MOST_REVIEWED_GAMES = 30
-MOST_MARKS = 16  # a scene's first decisions; one that stalls only repeats them
-MUCH_BETTER = 10  # in the search's values, of which the flag is 20
+REVIEWED_SCENES = 30
+HELPED_SHARE = 0.7  # of the recorded moves are the rule's, or the model would never reach the later steps of a run-up
 
 
 def always_right_run_jump(state: Any) -> str:
@@ -93,37 +91,32 @@ def agreement() -> None:
     print(markdown_table(("facts, by screen", *options), rows))
 
 
-def _corrections(policy: Policy, seed: int) -> dict[int, str]:
-    """By tick: a much better option than the model's own, by the search with the model's rollouts or the rule's."""
-    game = make_game(GAME, **CORRECTED)
-    better = {}
-    for player in ("rule", policy):
-        kept = (
-            Arena(game, policy, SearchSettings(player), Sampling(1.0, labelled=True, most=MOST_MARKS)).play(seed).kept
-        )
-        for (tick, choice), values in zip(
-            kept.notes[["time", "choice"]].tolist(), kept.by_decision(kept.values), strict=True
-        ):
-            if values.max() - values[choice] > MUCH_BETTER:
-                better[tick] = game.options[values.argmax()]
-    return better
-
-
 def corrections() -> None:
+    """The model plays the scenes that it fails again, and the rule marks the decisions in which it would differ."""
     policy = Policy.from_pretrained("platformer")
-    played = evaluate(GAME, policy, seeds.TRAINING[:200], workers=1, **CORRECTED)["games"]
-    failed = [game["seed"] for game in played if not game["cleared"]][:MOST_REVIEWED_GAMES]
-    better = {seed: _corrections(policy, seed) for seed in failed}
+    game = make_game(GAME, **CORRECTED)
+    world = game.new_world()
+    played = evaluate(game, policy, seeds.TRAINING[:200], workers=1)["games"]
+    failed = [each["seed"] for each in played if not each["cleared"]][:REVIEWED_SCENES]
+    rng = np.random.default_rng(0)
+
+    def by_rule(state: Any) -> str:
+        return game.options[world.rule(np.array(game.schema.read(state).rows), len(game.options))]
+
+    def helped(state: Any) -> str:
+        return by_rule(state) if rng.random() < HELPED_SHARE else policy.decide(state).choice
+
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        evaluate(GAME, policy, failed, record=folder / "play.jsonl", workers=1, **CORRECTED)
+        evaluate(game, helped, failed, record=folder / "play.jsonl", workers=1)
         path = review(folder / "play.jsonl", folder / "review.jsonl")
         entries = [json.loads(line) for line in path.read_text().splitlines()]
-        for entry in entries:
-            entry["reviewed"] = better[entry["seed"]].get(entry["outcome"]["tick"])
+        wrong = [each for each in entries if by_rule(each["state"]) != policy.decide(each["state"]).choice]
+        for entry in wrong:
+            entry["reviewed"] = by_rule(entry["state"])
         path.write_text("".join(json.dumps(entry) + "\n" for entry in entries))
         corrected = train(folder / "corrected", data=path, start=policy)
-    print(f"{sum(map(len, better.values()))} of {len(entries)} decisions were marked, in {len(failed)} failed scenes.")
+    print(f"{len(wrong)} of {len(entries)} decisions were marked, in {len(failed)} failed scenes.")
     rows = [[case, _cleared(policy, **case), _cleared(corrected, **case)] for case in (CORRECTED, {})]
     print(markdown_table(("settings", "before", "after"), rows))
 
