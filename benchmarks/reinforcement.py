@@ -6,6 +6,7 @@ python benchmarks/reinforcement.py flappy|racing [--tune]
 import argparse
 import tempfile
 import time
+from contextlib import suppress
 from statistics import fmean
 from typing import Any
 
@@ -80,13 +81,21 @@ def peer_score(name: str, model: Any, game_seeds: range) -> float:
 
 
 def our_scores(name: str, seed: int) -> list[float]:
-    """With a limit of half the time, and of all of it. A limit also covers the games that are played for the card."""
-    scores = []
-    for seconds in (SECONDS / 2, SECONDS):
-        with tempfile.TemporaryDirectory() as folder:
-            policy = train(folder, game=name, seed=seed, workers=1, minutes=seconds / 60)
-        scores.append(next(iter(evaluate(name, policy, seeds.EVALUATION[:GAMES], workers=1)["mean"].values())))
-    return scores
+    """The best model of the whole recipe's run within half the time, and within all of it."""
+    models = {}
+    began = time.monotonic()
+
+    def keep(policy: Any, _point: Any) -> None:
+        seconds = time.monotonic() - began
+        if seconds > SECONDS:
+            raise TimeoutError
+        models[seconds] = policy
+
+    with tempfile.TemporaryDirectory() as folder, suppress(TimeoutError):
+        train(folder, game=name, seed=seed, workers=1, on_best=keep)
+    chosen = [models[max(seconds for seconds in models if seconds <= limit)] for limit in (SECONDS / 2, SECONDS)]
+    reports = [evaluate(name, policy, seeds.EVALUATION[:GAMES], workers=1) for policy in chosen]
+    return [next(iter(report["mean"].values())) for report in reports]
 
 
 def main() -> None:
