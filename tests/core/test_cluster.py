@@ -77,6 +77,7 @@ def test_a_compiled_game_gives_the_same_report(cluster):
 
 def test_a_users_file_is_sent_to_the_workers(cluster, tmp_path):
     save_examples(ROOT / "docs/your-game.md", tmp_path)
+    save_examples(ROOT / "docs/teachers.md", tmp_path)
     command = ("-m", "policy_lab", "evaluate", "--game", "snake:Snake", "--player", "tutor:careful", "--json")
     remote, local = (
         run_python(*command, *where, cwd=tmp_path, PYTHONPATH=str(ROOT)).json()

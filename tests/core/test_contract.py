@@ -223,6 +223,7 @@ def test_a_game_that_cannot_be_found_is_refused(cli, game, message):
 
 def test_the_manuals_snake_runs_from_its_folder_on_all_cores(tmp_path):
     save_examples(ROOT / "docs/your-game.md", tmp_path)
+    save_examples(ROOT / "docs/teachers.md", tmp_path)
     command = ("-m", "policy_lab", "evaluate", "--player", "tutor:careful", "--size", "6", "--json", "--game")
     reports = [
         run_python(*command, game, "--workers", workers, cwd=tmp_path, PYTHONPATH=str(ROOT)).json()
@@ -234,6 +235,6 @@ def test_the_manuals_snake_runs_from_its_folder_on_all_cores(tmp_path):
 @pytest.mark.slow
 def test_the_manuals_snake_learns(tmp_path):
     save_examples(ROOT / "docs/your-game.md", tmp_path)
-    command = ("-m", "policy_lab", "train", "--game", "snake:Snake", "--out", "model")
+    command = ("-m", "policy_lab", "train", "--game", "snake:Snake", "--minutes", "0.7", "--out", "model")
     outcome = run_python(*command, cwd=tmp_path, PYTHONPATH=str(ROOT))
     assert float(re.search(r"mean apples ([\d.]+)", outcome.err)[1]) > 15
