@@ -290,3 +290,8 @@ def test_it_is_a_real_test():
 @pytest.mark.parametrize("latency_ms", [0, 100])
 def test_the_released_model_clears_most_levels(latency_ms):
     assert evaluate("platformer", "platformer", "100-299", latency_ms=latency_ms)["mean"]["cleared"] > 0.8
+
+
+@pytest.mark.slow
+def test_the_released_model_for_the_screen_plays_as_its_card_says():
+    assert evaluate("platformer", "platformer-screen", "100-299")["mean"]["cleared"] > 0.48

@@ -1,11 +1,11 @@
-"""The released platformer model outside Python."""
+"""The released platformer models outside Python."""
 
 import onnxruntime
 import pytest
 from node import decide_in_node
 from skies import as_arrays
 
-from oracle.games import make_game
+from oracle.games import as_seen_by, make_game
 from oracle.play.arena import Arena, Sampling
 from policy_lab.export import export
 from structured_policy import Policy
@@ -13,9 +13,10 @@ from structured_policy import Policy
 pytestmark = pytest.mark.slow
 
 
-def test_the_exports_agree_with_python_on_a_game(tmp_path):
-    policy = Policy.from_pretrained("platformer")
-    game = make_game("platformer")
+@pytest.mark.parametrize("model", ["platformer", "platformer-screen"])
+def test_the_exports_agree_with_python_on_a_game(tmp_path, model):
+    policy = Policy.from_pretrained(model)
+    game = as_seen_by(make_game("platformer"), policy)
     states = list(Arena(game, policy, sampling=Sampling(1.0)).play(1000).kept.states(game.schema))
     expected = [probability for each in policy.decide_many(states) for probability in each.probabilities.values()]
     in_node = decide_in_node(policy, states, tmp_path)
