@@ -81,7 +81,17 @@ def test_the_lowest_versions_work(tmp_path):
         run(python, "-m", "policy_lab", *command.split())
     run(python, "-c", ON_A_CLUSTER)
     run(
-        python, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-o", "addopts=", "-k", "not data_set", ROOT / "tests/runtime/test_hub.py"
+        python,
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        "-o",
+        "addopts=",
+        "-k",
+        "not data_set",
+        ROOT / "tests/runtime/test_hub.py",
     )
     serve = [python, "-m", "policy_lab", "serve", "--port", "0"]
     with subprocess.Popen(serve, env=environment, stderr=subprocess.PIPE, text=True) as server:

@@ -15,6 +15,8 @@ from oracle.parallel.workers import Workers
 from oracle.play.arena import Arena, Sampling, TeacherSpec
 from oracle.play.log import Kept
 from oracle.play.players import PlayerSpec
+from oracle.play.teachers import Teacher
+from policy_lab.client import ServerTeacher
 from policy_lab.data.dataset import SPLITS, ContentHash
 from policy_lab.data.decisions import Decisions, fitted_temperature
 from policy_lab.data.draft import Draft, SplitProgress
@@ -71,8 +73,9 @@ class Collection:
         self._play = partial(_play, players, teacher)
         self._draft = draft
         self._workers = workers
-        self._gives_probabilities = getattr(teacher, "gives_probabilities", False)
-        self._temperature = None if self._gives_probabilities else recipe.temperature or 1.0
+        self._is_server = isinstance(teacher, ServerTeacher)
+        gives_probabilities = isinstance(teacher, Teacher) and teacher.gives_probabilities
+        self._temperature = None if gives_probabilities else recipe.temperature or 1.0
         self._seen = Seen()
         self._hashes = {split: ContentHash() for split in SPLITS}
 
@@ -86,7 +89,7 @@ class Collection:
         most = max(min(wanted // FEWEST_GAMES, _NUMBERS_PER_GAME // numbers), 1)
         sampling = Sampling(self._recipe.rate, labelled=True, slips=self._recipe.slips, most=most, deadline=deadline)
         for seed in _SEEDS[split][progress.games :]:
-            if self._gives_probabilities:  # a server's answers are paid for, and its games are played one by one
+            if self._is_server:  # its answers are paid for, and its games are played one by one
                 sampling = sampling._replace(most=min(most, wanted - progress.decisions))
             yield seed, sampling
 
