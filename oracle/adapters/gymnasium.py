@@ -243,6 +243,8 @@ class GymGame(EnvironmentGame):
     def copy(self, seed: int) -> Self:
         if self._probed.copy_fault:
             raise CannotCopyError(f"{self.name} cannot be searched: {self._probed.copy_fault}")
+        if self._rendering:
+            raise CannotCopyError(f"{self.name} cannot be searched while it draws itself")
         return super().copy(seed)
 
     def changed(self, **settings: Any) -> Self:

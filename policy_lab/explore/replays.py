@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oracle.check import copy_fault
 from oracle.contract import Game
 from oracle.errors import exit_as_error
 from oracle.parallel.workers import Workers
@@ -104,6 +105,7 @@ def replay_game(
         raise PolicyError(f"a server cannot be replayed, nor can a function; {fix}")
     game, player = find_player(game, given)
     assert isinstance(player, (str, Policy))
+    labelled = labelled and not (game.sees_screen and copy_fault(game))
     replays = []
     decisions = 0
     with progress_bar(f"replay {name}", len(seeds), unit="game") as bar:
