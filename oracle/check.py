@@ -186,6 +186,8 @@ def copy_fault(game: Game) -> str | None:
     try:
         with exit_as_error(game.name):
             world.start(_SEEDS[0])
+            if not world.ended():
+                ask(world, new_question(game))  # asking may open something, such as a surface to draw on
             world.branch(game.new_world(), 0, 1)
     except CannotCopyError as error:
         return str(error)
