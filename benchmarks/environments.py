@@ -26,7 +26,7 @@ from oracle import seeds
 from policy_lab.evaluate import evaluate
 from policy_lab.train import train
 
-GAMES = seeds.MORE_EVALUATION[:200]
+GAMES = {"FrozenLake-v1": 1000}  # its games are short, and pay 0 or 1; any other plays 200
 SECONDS_BETWEEN_MODELS = 5
 # An easier score (the RL Baselines3 Zoo's published one, but for Acrobot), and our target.
 SCORES = {
@@ -47,8 +47,12 @@ ZOO: dict[str, dict[str, Any]] = {
 Models = list[tuple[float, Callable[[], float]]]  # when each was ready, and what measures its score
 
 
+def _seeds(name: str) -> range:
+    return seeds.MORE_EVALUATION[: GAMES.get(name, 200)]
+
+
 def _our_score(name: str, policy: Any) -> float:
-    return evaluate(f"gym:{name}", policy, GAMES)["mean"]["reward"]
+    return evaluate(f"gym:{name}", policy, _seeds(name))["mean"]["reward"]
 
 
 def our_models(name: str, minutes: float, seed: int) -> Models:
@@ -64,8 +68,8 @@ def our_models(name: str, minutes: float, seed: int) -> Models:
 
 
 def _peer_score(name: str, policy: Any, moments: Any) -> float:
-    games = [gymnasium.make(name) for _ in GAMES]
-    playing = [(game, game.reset(seed=seed)[0]) for game, seed in zip(games, GAMES, strict=True)]
+    games = [gymnasium.make(name) for _ in _seeds(name)]
+    playing = [(game, game.reset(seed=seed)[0]) for game, seed in zip(games, _seeds(name), strict=True)]
     totals = dict.fromkeys(games, 0.0)
     while playing:
         observations = np.array([observation for _, observation in playing])
