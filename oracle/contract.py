@@ -14,9 +14,10 @@ from oracle.seeds import EVALUATION
 from oracle.settings import SHARE, Setting, Variety, draw_settings
 from structured_policy import MAX_OBJECTS, MAX_OPTIONS, Schema, shown, suggest
 
-__all__ = ["Game", "Picture", "World", "name_fact"]
+__all__ = ["Game", "OptionKeys", "Picture", "World", "name_fact"]
 
 Picture = NDArray[np.uint8]  # (height, width, 3), RGB
+OptionKeys = Mapping[str, str | Sequence[str]]  # each option's held keys, as "left+space" or "none"; or several such
 
 
 class World(Protocol):
@@ -74,12 +75,13 @@ class Game(ABC):
     instructions: ClassVar[str] = "Pick the next move."
     option_notes: ClassVar[Mapping[str, str]] = {}
     fact_notes: ClassVar[Mapping[str, str]] = {}  # each fact's meaning and unit, which the explorer shows too
+    option_keys: ClassVar[OptionKeys] = {}  # for play by keyboard; if empty, keys.py finds them from the options' names
 
     schema: Schema  # its facts, in column order, and a model's inputs
     totals: tuple[str, ...]  # the first is the score that training maximises
     horizon: int  # how far the search looks, in the units of `World.time`
     failure_cost: float = 0.0  # what the search charges for a failure
-    pictures_per_second: float = 10.0
+    pictures_per_second: float = 10.0  # there is one for each decision, so this is the pace of play by keys too
     variety: Variety = ()
     has_facts: bool = True  # a game without them gives only pictures, and is always played through sight
     sees_screen: ClassVar[bool] = False  # whether its facts are those that sight finds
@@ -142,6 +144,14 @@ class Game(ABC):
     def for_screen(self) -> "Game":
         """This game, set up so that its worlds can be drawn."""
         return self
+
+    def for_keys(self) -> "Game":
+        """This game, set up to be played by keys: its decisions all last as long, and its worlds can be drawn."""
+        return self.for_screen()
+
+    def keys_now(self, world: Any) -> OptionKeys | None:
+        """The keys of the waiting question's options, in a game where they depend on the moment."""
+        return None
 
     def latest_frames(self, world: Any) -> Sequence[Picture] | None:
         """A world's latest pictures, oldest first, which sight reads. None for a game that draws none."""

@@ -224,6 +224,7 @@ class OnScreen(Game):
             published=game.published,
             instructions=game.instructions,
             option_notes=game.option_notes,
+            option_keys=game.option_keys,
             recipes={**game.recipes, "default": game.recipes.get(RECIPE, _DEFAULT_RECIPE)},
         )
 

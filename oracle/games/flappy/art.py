@@ -6,7 +6,7 @@ from oracle.film import Death, Film, Marker, Shape, arrowhead, box
 
 GROUND = 404
 _SIZE = (288, 430)
-_FRAMES_PER_SECOND = 30
+FRAMES_PER_SECOND = 30
 _LEGEND = "The yellow bird must pass between the pipes. The arrow above it is flap, and the one below it is wait."
 _HALF_PIPE = 26
 _BIRD_CENTRE = (17, 12)  # from the corner at which the environment places the bird
@@ -40,7 +40,7 @@ def film(frames: np.ndarray, bird_x: float) -> Film:
     sprites.append(np.broadcast_arrays(x, heights, -tilt.clip(-60, 20), _BIRD))
     return Film(
         size=_SIZE,
-        frames_per_second=_FRAMES_PER_SECOND,
+        frames_per_second=FRAMES_PER_SECOND,
         legend=_LEGEND,
         background="#17425c",
         backdrop=[box("#6b5a36", 0, GROUND, *_SIZE)],

@@ -79,6 +79,7 @@ class Flappy(EnvironmentGame):
     schema = _SCHEMA
     totals = ("pipes", "crashed")
     horizon = 45
+    pictures_per_second = art.FRAMES_PER_SECOND
     failure_cost = 1.0
     max_decisions = math.inf
     # From benchmarks/tune_rules.py.

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from oracle.clock import CLOCK, LATENCY
-from oracle.contract import Game, World
+from oracle.contract import Game, OptionKeys, World
 from oracle.film import Film
 from oracle.games import read_recipes
-from oracle.games.pacman import art
+from oracle.games.pacman import art, keys
 from oracle.games.pacman.browser import SLOW_MS
 from oracle.games.pacman.maze import BUNDLED, GENERATED, load_maze
 from oracle.games.pacman.schema import BOARD_SCHEMA, FACT_NOTES, REQUEST_SCHEMA
@@ -44,6 +44,7 @@ class Pacman(Game):
     )
     fact_notes = FACT_NOTES
     option_notes: ClassVar = {"back": "turn around now"}
+    option_keys = keys.OPTION_KEYS
     published: ClassVar = {"Jev 1.13": 178, "phi4-mini": 232, "pacman-0.8b-qwen": 425, "five-second oracle": 1109}
     totals = TOTALS
     horizon = 5 * TICKS_PER_SECOND
@@ -53,6 +54,13 @@ class Pacman(Game):
         super().__init__(**settings)
         self.schema = BOARD_SCHEMA if self.settings["facts"] == "board" else REQUEST_SCHEMA
         self._maze = load_maze(self.settings["maze"], self.settings["maze_seed"])
+        self.pictures_per_second = TICKS_PER_SECOND / self.settings["ask_every"]
+
+    def for_keys(self) -> Game:
+        return self.changed(clock="realtime", latency_ms=0)
+
+    def keys_now(self, world: Any) -> OptionKeys:
+        return keys.keys_now(world)
 
     def for_model(self, schema: Schema) -> Game:
         board_only = {fact.name for fact in BOARD_SCHEMA.facts} - {fact.name for fact in REQUEST_SCHEMA.facts}

@@ -17,9 +17,13 @@ from oracle.games.platformer.outline import OUTLINE, OUTLINE_LENGTH
 from oracle.games.platformer.pictures import picture
 from oracle.games.platformer.rule import Tuning
 from oracle.games.platformer.schema import FACT_NOTES, SCHEMA
-from oracle.games.platformer.state import COMMAND_FRAMES, FRAMES_PER_SECOND, MAX_ENEMIES, STATE, TERRAIN
+from oracle.games.platformer.state import COMMAND_FRAMES, FRAMES_PER_SECOND, MAX_ENEMIES, OPTION_NAMES, STATE, TERRAIN
 from oracle.games.platformer.world import MAX_DECISIONS, NO_SKILL, SETUP, TOTALS, PlatformerWorld
+from oracle.keys import keys_name
 from oracle.settings import Setting
+
+_WORD_KEYS = {"left": "left", "right": "right", "down": "down", "run": "shift", "jump": "space", "wait": "none"}
+_OPTION_KEYS = {name: keys_name(_WORD_KEYS[word] for word in name.split("_")) for name in OPTION_NAMES}
 
 
 class Platformer(Game):
@@ -41,6 +45,7 @@ class Platformer(Game):
     )
     fact_notes = FACT_NOTES
     option_notes: ClassVar = {"wait": "hold no key", "down": "duck", "run": "hold the run key, with no direction"}
+    option_keys = _OPTION_KEYS
     schema = SCHEMA
     totals = TOTALS
     tuning = Tuning()

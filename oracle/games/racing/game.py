@@ -22,6 +22,7 @@ from oracle.games.racing.world import (
     RacingWorld,
     Tuning,
 )
+from oracle.keys import keys_name
 from oracle.schema import name_fact, name_inputs
 from oracle.settings import Setting
 from structured_policy import Fact, Input, Schema
@@ -35,6 +36,8 @@ _FACT_NOTES = {
     },
     "speed": "metres a second",
 }
+_WORD_KEYS = {"throttle": "up", "brake": "down", "left": "left", "right": "right"}
+_OPTION_KEYS = {name: keys_name(key for word, key in _WORD_KEYS.items() if word in name) for name in OPTION_NAMES}
 
 
 class Racing(Game):
@@ -50,6 +53,8 @@ class Racing(Game):
     )
     instructions = "Pick the pedal and the steering, so as to finish the lap quickly without touching the road's edge."
     fact_notes = _FACT_NOTES
+    option_keys = _OPTION_KEYS
+    pictures_per_second = STEPS_PER_SECOND
     # A metre matters far more nearby than far off, so the rays are read on a logarithmic scale.
     schema = Schema(
         [name_fact(OPTION_NAMES), *(Fact(name, "shared", minimum=0) for name in (*_RAYS, "speed"))],
