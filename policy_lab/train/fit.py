@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from policy_lab.network import OptionScorer
-from policy_lab.train.backward import Backward
 from policy_lab.train.batches import Batch, Batches
+from policy_lab.train.by_hand.scorer import ScorerByHand
 from policy_lab.train.cuda_graphs import CudaRecorder, Replayed
 from policy_lab.train.optimiser import Optimiser
 from structured_policy import Policy, PolicyError, shown
@@ -40,7 +40,7 @@ def total_loss(network: OptionScorer, batch: Batch, regret: bool) -> Tensor:
 class Fitter:
     """A network with its optimiser.
 
-    With `quick`, the CPU takes the gradient from `Backward`, which rounds differently from autograd.
+    With `quick` or with objects, the CPU works the gradient out by hand, which rounds differently from autograd.
     """
 
     def __init__(self, policy: Policy, device: torch.device, weight_decay: float = 0.0, *, quick: bool = False) -> None:
@@ -49,8 +49,9 @@ class Fitter:
         self.schema = policy.schema
         self.network = OptionScorer.from_policy(policy).to(device)
         self.optimiser = Optimiser(self.network, weight_decay)
-        by_hand = quick and device.type == "cpu" and not policy.schema.has_objects
-        self._backward = Backward(self.network) if by_hand else None
+        self._by_hand = None
+        if device.type == "cpu" and (quick or policy.schema.has_objects):
+            self._by_hand = ScorerByHand(self.network, shared_apart=policy.schema.has_objects)
         self._replayed = None
         if device.type == "cuda":
             self._replayed = Replayed(self._step, list(self.optimiser.tensors().values()), CudaRecorder(device))
@@ -60,8 +61,8 @@ class Fitter:
 
         The next call may overwrite the result.
         """
-        if self._backward is not None:
-            return self._backward(batch, regret, size)
+        if self._by_hand is not None:
+            return self._by_hand.loss_gradient(batch, regret, size)
         return self.optimiser.gradient(total_loss(self.network, batch, regret) / size)
 
     def _step(self, tensors: Sequence[Tensor | None], regret: bool, size: int) -> None:

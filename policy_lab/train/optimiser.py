@@ -28,10 +28,9 @@ class Optimiser:
         # A tensor, so that a recorded CUDA graph sees it change.
         self.learning_rate = torch.zeros((), device=self.weights.device)
 
-    def step(self, loss: Tensor, learning_rate: float, max_norm: float | None = None) -> None:
-        """One step down `loss`. A gradient longer than `max_norm` is first shortened to it."""
+    def step(self, gradient: Tensor, learning_rate: float, max_norm: float | None = None) -> None:
+        """One step against `gradient`. One that is longer than `max_norm` is first shortened to it."""
         self.learning_rate.fill_(learning_rate)
-        gradient = self.gradient(loss)
         if max_norm is not None:
             gradient *= (max_norm / (gradient.norm() + 1e-6)).clamp(max=1)
         self.apply(gradient)

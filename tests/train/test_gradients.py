@@ -13,7 +13,6 @@ from policy_lab.data.inputs import infer_inputs, infer_object_inputs
 from policy_lab.network import fresh_policy
 from policy_lab.report.cards import fact_rows
 from policy_lab.report.metrics import cross_entropy, measure
-from policy_lab.train.backward import Backward
 from policy_lab.train.batches import Batches, Objective
 from policy_lab.train.fit import Fitter, total_loss
 from structured_policy import Fact, Input, Schema
@@ -37,10 +36,10 @@ def valued(counts, seed=0):
 
 @given(st.lists(st.integers(1, 20), min_size=1, max_size=8), st.booleans(), st.sampled_from([8, 64]))
 def test_the_gradient_by_hand_is_autograds(counts, regret, hidden):
-    fitter = Fitter(fresh_policy(SCHEMA, 0, hidden), CPU)
+    fitter = Fitter(fresh_policy(SCHEMA, 0, hidden), CPU, quick=True)
     batch = Batches(valued(counts), SCHEMA, Objective(regret), CPU).padded()
     expected = fitter.optimiser.gradient(total_loss(fitter.network, batch, regret) / 8)
-    torch.testing.assert_close(Backward(fitter.network)(batch, regret, 8), expected, atol=1e-5, rtol=1e-4)
+    torch.testing.assert_close(fitter.gradient(batch, regret, 8), expected, atol=1e-5, rtol=1e-4)
 
 
 def test_a_weight_of_two_is_the_decision_twice():

@@ -28,7 +28,7 @@ def test_steps_are_those_of_torchs_adamw(max_norm):
     optimiser = Optimiser(ours, weight_decay=0.1)
     reference = torch.optim.AdamW(theirs.parameters(), 0.05, weight_decay=0.1)
     for inputs in batches():
-        optimiser.step(ours(inputs).square().sum(), 0.05, max_norm)
+        optimiser.step(optimiser.gradient(ours(inputs).square().sum()), 0.05, max_norm)
         reference.zero_grad()
         theirs(inputs).square().sum().backward()
         torch.nn.utils.clip_grad_norm_(theirs.parameters(), max_norm or torch.inf)
@@ -39,12 +39,12 @@ def test_steps_are_those_of_torchs_adamw(max_norm):
 def test_a_restored_optimiser_takes_the_same_step():
     module = layer()
     optimiser = Optimiser(module)
-    optimiser.step(module(batches()[0]).square().sum(), 0.05)
+    optimiser.step(optimiser.gradient(module(batches()[0]).square().sum()), 0.05)
     state = optimiser.state()
     results = []
     for _ in range(2):
         optimiser.restore(state)
-        optimiser.step(module(batches()[1]).square().sum(), 0.05)
+        optimiser.step(optimiser.gradient(module(batches()[1]).square().sum()), 0.05)
         results.append(optimiser.weights.tolist())
     assert results[0] == results[1] != state["weights"].tolist()
 

@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from oracle.jit.compiler import entry
 from oracle.play.rollouts import After
-from policy_lab.train.reinforcement.observations import Observed
 from structured_policy import Schema
 
 _FORGETTING = 0.1  # the least weight of the latest batch, in the returns' mean and spread
@@ -19,6 +18,7 @@ class _SetEncoder(nn.Module):
 
     def __init__(self, inputs: int, shared: int, hidden: int) -> None:
         super().__init__()
+        self.inputs = inputs
         self.embed = nn.Linear(inputs + shared, hidden)
         self.encode = nn.Linear(hidden, hidden)
 
@@ -56,12 +56,14 @@ class Critic(nn.Module):
         self.register_buffer("square", torch.ones(rewards))
         self.register_buffer("batches", torch.zeros(()))
 
-    def forward(self, batch: Observed) -> Tensor:
-        features = [batch.shared]
+    def forward(
+        self, own: Tensor, legal: Tensor, objects: Tensor | None, present: Tensor | None, shared: Tensor
+    ) -> Tensor:
+        features = [shared]
         if self.options:
-            features.append(self.options(batch.own, batch.legal, batch.shared))
+            features.append(self.options(own, legal, shared))
         if self.objects:
-            features.append(self.objects(batch.objects, batch.present, batch.shared))
+            features.append(self.objects(objects, present, shared))
         return self.head(self.body(torch.cat(features, -1)))
 
     def _spread(self) -> Tensor:
@@ -69,8 +71,8 @@ class Critic(nn.Module):
             (self.square - self.mean**2).clamp(min=0).sqrt().maximum(_LEAST_SPREAD * self.mean.abs()).clamp(min=1e-12)
         )
 
-    def values(self, batch: Observed) -> Tensor:
-        return self(batch) * self._spread() + self.mean
+    def values(self, outputs: Tensor) -> Tensor:
+        return outputs * self._spread() + self.mean
 
     @torch.no_grad()
     def targets(self, returns: Tensor) -> Tensor:

@@ -12,10 +12,10 @@ from torch import Tensor
 from oracle.play.arena import Sampling
 from policy_lab.network import OptionScorer
 from policy_lab.recipes import Count, NotNegative, Positive, PositiveShare, Share, Variants
-from policy_lab.train.optimiser import Optimiser
 from policy_lab.train.reinforcement.collector import Collector, Experience, text_array
 from policy_lab.train.reinforcement.critic import Critic, advantages
 from policy_lab.train.reinforcement.curiosity import Curiosity
+from policy_lab.train.reinforcement.learners import critic_learner, scorer_learner
 from policy_lab.train.reinforcement.normaliser import Normaliser
 from policy_lab.train.reinforcement.observations import InputReader, Observations, Observed
 from policy_lab.train.stages.base import Context, Stage, StageSettings, Step, own_play
@@ -83,8 +83,8 @@ class PpoStage:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(context.seed)
             self._critic = Critic(policy.schema, policy.hidden, _KINDS_OF_REWARD).to(context.device)
-        self._optimiser = Optimiser(self._network)
-        self._critic_optimiser = Optimiser(self._critic)
+        self._learner = scorer_learner(self._network, context.device)
+        self._critic_learner = critic_learner(self._critic, context.device)
         self._collector = Collector(context.game, context.workers, settings.games, settings.decisions)
         inputs = len(policy.schema.inputs) + len(policy.schema.object_inputs)
         self._curiosity = Curiosity(inputs, settings.curiosity, np.random.default_rng(context.seed))
@@ -120,8 +120,8 @@ class PpoStage:
         settings = self._settings
         notes = experience.notes
         device = self._context.device
-        estimates = [self._critic.values(observations.batch(part)) for part in self._parts(len(observations))]
-        values = torch.cat(estimates).cpu().numpy()
+        estimates = [self._critic_learner.outputs(observations.batch(part)) for part in self._parts(len(observations))]
+        values = self._critic.values(torch.cat(estimates)).cpu().numpy()
         earned = np.sign(notes["reward"]) * np.abs(notes["reward"]) ** settings.reward_power
         rewards = np.column_stack([earned - self._failure_cost * notes["failed"], curiosity])
         ends = (notes["failed"] > 0) & settings.life_is_episode
@@ -133,7 +133,9 @@ class PpoStage:
 
         choice = torch.tensor(notes["choice"], device=device).unsqueeze(1)
         parts = self._parts(len(notes))
-        now = [self._network(*observations.batch(part)).log_softmax(-1).gather(1, choice[part]) for part in parts]
+        now = [
+            self._learner.outputs(observations.batch(part)).log_softmax(-1).gather(1, choice[part]) for part in parts
+        ]
         log_probability = torch.cat(now).squeeze(1)
         played = torch.tensor(notes["log_probability"], dtype=torch.float32, device=device)
         importance = (log_probability - played).exp().clamp(max=_MOST_IMPORTANCE)
@@ -142,14 +144,15 @@ class PpoStage:
     def _descend(self, batch: Observed, targets: _Targets, step: Step) -> None:
         settings = self._settings
         learning_rate = step.decayed(settings.learning_rate)
-        log_probabilities = _log_probabilities(self._network(*batch), batch.legal)
+        log_probabilities = _log_probabilities(self._learner.outputs(batch), batch.legal)
         ratio = (log_probabilities.gather(1, targets.choice).squeeze(1) - targets.log_probability).exp()
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
         gain = torch.minimum(ratio * targets.advantage, clipped * targets.advantage).mean()
         loss = -gain - step.decayed(settings.entropy) * _entropy(log_probabilities)
-        self._optimiser.step(loss, learning_rate, _MAX_GRADIENT_NORM)
-        value_loss = torch.nn.functional.mse_loss(self._critic(batch), targets.value)
-        self._critic_optimiser.step(value_loss, learning_rate, _MAX_GRADIENT_NORM)
+        self._learner.optimiser.step(self._learner.gradient(loss), learning_rate, _MAX_GRADIENT_NORM)
+        critic = self._critic_learner
+        value_loss = torch.nn.functional.mse_loss(critic.outputs(batch), targets.value)
+        critic.optimiser.step(critic.gradient(value_loss), learning_rate, _MAX_GRADIENT_NORM)
 
     def step(self, step: Step) -> None:
         if not self._collector.is_playing:
@@ -177,8 +180,8 @@ class PpoStage:
 
     def _stateful(self) -> dict[str, Any]:
         return {
-            "optimiser": self._optimiser,
-            "critic_optimiser": self._critic_optimiser,
+            "optimiser": self._learner.optimiser,
+            "critic_optimiser": self._critic_learner.optimiser,
             "collector": self._collector,
             "curiosity": self._curiosity,
             "normaliser": self._normaliser,
