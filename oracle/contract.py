@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +14,17 @@ from oracle.seeds import EVALUATION
 from oracle.settings import SHARE, Setting, Variety, draw_settings
 from structured_policy import MAX_OBJECTS, MAX_OPTIONS, Schema, shown, suggest
 
-__all__ = ["Game", "OptionKeys", "Picture", "World", "name_fact"]
+__all__ = ["Game", "Label", "OptionKeys", "Picture", "World", "name_fact"]
 
 Picture = NDArray[np.uint8]  # (height, width, 3), RGB
 OptionKeys = Mapping[str, str | Sequence[str]]  # each option's held keys, as "left+space" or "none"; or several such
+
+
+class Label(NamedTuple):
+    """An object in a game's picture, as the game itself knows it."""
+
+    kind: str
+    box: tuple[float, float, float, float]  # left, top, right and bottom, in pixels; it may overhang the picture
 
 
 class World(Protocol):
@@ -83,6 +90,7 @@ class Game(ABC):
     failure_cost: float = 0.0  # what the search charges for a failure
     pictures_per_second: float = 10.0  # there is one for each decision, so this is the pace of play by keys too
     variety: Variety = ()
+    label_kinds: tuple[str, ...] = ()  # of its `picture_labels`
     has_facts: bool = True  # a game without them gives only pictures, and is always played through sight
     sees_screen: ClassVar[bool] = False  # whether its facts are those that sight finds
     evaluation_games: int = len(EVALUATION)  # that a new model's card reports
@@ -156,6 +164,10 @@ class Game(ABC):
     def latest_frames(self, world: Any) -> Sequence[Picture] | None:
         """A world's latest pictures, oldest first, which sight reads. None for a game that draws none."""
         return None
+
+    def picture_labels(self, world: Any) -> Sequence[Label]:
+        """The objects in a world's latest picture, for a detector to learn from. No player is given them."""
+        return ()
 
     def model_files(self) -> dict[str, bytes]:
         """The files that a model of this game keeps beside its weights."""

@@ -41,6 +41,7 @@ _COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "predict": ("answer requests, or the decisions of a table", answering.predict),
     "check": ("say whether a game keeps the contract", common.add_game_name),
     "collect": ("play a game, label its decisions and write a data set", playing.collect),
+    "frames": ("write a game's pictures with the boxes of its objects, for a detector", playing.frames),
     "download": ("fetch a data set from the hub, or rebuild a game's and check it", playing.download),
     "train": ("make a model from a game or from your own decisions", playing.train),
     "score": ("measure a model on labelled decisions", answering.score),

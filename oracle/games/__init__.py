@@ -14,6 +14,7 @@ from oracle.settings import Setting
 from structured_policy import SIGHT_FILE, Policy, fold, shown, suggest
 
 REGISTRY = {
+    "boss": "oracle.games.boss.game:Boss",
     "flappy": "oracle.games.flappy.game:Flappy",
     "pacman": "oracle.games.pacman.game:Pacman",
     "platformer": "oracle.games.platformer.game:Platformer",

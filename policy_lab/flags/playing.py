@@ -18,6 +18,12 @@ def collect(parser: Parser) -> None:
     add_switch(parser, "--resume", "go on with the collection in --out")
 
 
+def frames(parser: Parser) -> None:
+    parser.add_argument("--game", required=True, help="a game that labels its pictures, as boss does")
+    add_output(parser, "DIR")
+    parser.add_argument("--count", type=int, metavar="N", help="frames in all, one in six for validation (300)")
+
+
 def train(parser: Parser) -> None:
     add_game(parser, required=False, cluster=True)
     parser.add_argument("--data", metavar="PATH", help="a table, JSON Lines, or a data set's folder or hub id")

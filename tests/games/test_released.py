@@ -57,7 +57,7 @@ def test_tetris_doubles_dellacherie():
     assert ours > 2 * rule
 
 
-@pytest.mark.parametrize("name", REGISTRY)
+@pytest.mark.parametrize("name", [name for name in REGISTRY if name != "boss"])
 def test_a_released_model_answers_its_example(name):
     policy = Policy.from_pretrained(name)
     schema = make_game(name).schema
