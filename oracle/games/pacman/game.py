@@ -52,8 +52,9 @@ class Pacman(Game):
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        self.schema = BOARD_SCHEMA if self.settings["facts"] == "board" else REQUEST_SCHEMA
-        self._maze = load_maze(self.settings["maze"], self.settings["maze_seed"])
+        has_board = self.settings["facts"] == "board"
+        self.schema = BOARD_SCHEMA if has_board else REQUEST_SCHEMA
+        self._maze = load_maze(self.settings["maze"], self.settings["maze_seed"], for_board=has_board)
         self.pictures_per_second = TICKS_PER_SECOND / self.settings["ask_every"]
 
     def for_keys(self) -> Game:

@@ -34,10 +34,10 @@ _MAX_BYTES = 1 << 16
 _CACHED_MAZES = 8  # of each kind; a maze's tables take 6 MB
 
 
-def load_maze(name: str, seed: int = 0) -> NDArray[np.void]:
+def load_maze(name: str, seed: int = 0, *, for_board: bool = True) -> NDArray[np.void]:
     """The tables of a bundled maze, of a file, or of the generated maze with this seed."""
     if fold(name) == GENERATED:
-        return _generated_tables(seed)
+        return _generated_tables(seed, for_board)
     path = _FOLDER / f"{fold(name)}.txt" if fold(name) in BUNDLED else Path(os.path.expanduser(name))
     if not path.is_file():
         raise GameError(f"{name}: no such maze file; the built-in mazes are {', '.join(BUNDLED)} and {GENERATED}")
@@ -48,9 +48,9 @@ def load_maze(name: str, seed: int = 0) -> NDArray[np.void]:
 
 
 @lru_cache(maxsize=_CACHED_MAZES)
-def _generated_tables(seed: int) -> NDArray[np.void]:
+def _generated_tables(seed: int, for_board: bool) -> NDArray[np.void]:
     """These are playable by construction."""
-    return build_tables(generate_maze(seed).splitlines())
+    return build_tables(generate_maze(seed).splitlines(), with_chase=for_board)
 
 
 @lru_cache(maxsize=_CACHED_MAZES)

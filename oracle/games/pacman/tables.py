@@ -36,8 +36,8 @@ _SLOT_ORDER = {"o": 0, ".": 1, " ": 2, "#": 3, "-": 3}
 _VISIT = np.dtype([("tile", np.int64), ("heading", np.int64), ("has_waited", np.int64)])
 
 
-def build_tables(rows: Sequence[str]) -> NDArray[np.void]:
-    """An array of one MAZE."""
+def build_tables(rows: Sequence[str], *, with_chase: bool = True) -> NDArray[np.void]:
+    """An array of one MAZE. `chase` takes most of the time, and only the board facts read it."""
     storage = np.zeros(1, MAZE)
     maze = storage[0]
     kinds = np.array([_SLOT_ORDER[char] for row in rows for char in row])
@@ -51,18 +51,27 @@ def build_tables(rows: Sequence[str]) -> NDArray[np.void]:
         maze["neighbour"][:, direction] = neighbour
         maze["next_slot"][maze["slot"], direction] = maze["slot"][neighbour]
         maze["exits"] |= (is_open[neighbour] & (row >= 0) & (row < ROWS)).astype(np.uint8) << direction
-    maze["away"] = maze["chase"] = FAR
-    entry(_fill)(storage, np.zeros(TILES, np.int64), np.zeros(2 * 4 * TILES, _VISIT), np.zeros((TILES, 4), np.int16))
+    maze["away"] = FAR
+    entry(_fill)(storage, np.zeros(TILES, np.int64))
+    if with_chase:
+        maze["chase"] = FAR
+        entry(_fill_chase)(storage, np.zeros(2 * 4 * TILES, _VISIT), np.zeros((TILES, 4), np.int16))
     return storage
 
 
-def _fill(storage: Any, queue: Any, visits: Any, costs: Any) -> None:
+def _fill(storage: Any, queue: Any) -> None:
     maze = storage[0]
     for tile in range(TILES):
         for direction in range(4):
             _follow_corridor(maze, tile, direction)
             if has(maze.exits[tile], direction):
                 _map_away(maze, tile, direction, queue)
+
+
+def _fill_chase(storage: Any, visits: Any, costs: Any) -> None:
+    maze = storage[0]
+    for tile in range(TILES):
+        for direction in range(4):
             if maze.slot[tile] < maze.floors:
                 _map_chase(maze, tile, direction, visits, costs)
 
