@@ -14,6 +14,7 @@ LAST_ACTIONS = ("last_action_1", "last_action_2", "last_action_3")
 
 _NEAR = 0.1  # of the picture's longer side. Offsets within it are read again, finely
 _FAST = 0.02  # of it, each decision
+_DRIFT = 0.004  # of it, each decision. Only the direction is read of what drifts faster
 _QUIET_SCALE = 4.0  # of inputs that are many and seldom decide, so that they do not drown the others at first
 
 _NOTES = {
@@ -32,6 +33,7 @@ _NOTES = {
     "scroll_y": "how far the view has just moved down, in pixels",
     "object_count": "how many objects are in view, listed or not",
     "quiet": f"decisions since an object last moved, up to {LONGEST_QUIET}",
+    "phase": "a number from 0 to 1 that differs in each decision, so that play cannot repeat itself for ever",
     "leftmost": "the least dx of any object in view",
     "rightmost": "the greatest dx of any object in view",
     "highest": "the least dy of any object in view",
@@ -51,6 +53,9 @@ _NOTES = {
     "pass_urgency": "how soon it is nearest the player if both keep their courses: 1 is now, and 0 is never",
     "pass_dx": "its dx by then",
     "pass_dy": "its dy by then",
+    "drift_x": "vx, averaged over about the last 16 decisions",
+    "drift_y": "vy, averaged over about the last 16 decisions",
+    "meet_urgency": "how soon it touches another object if both keep their courses: 1 is now, and 0 is never",
     "distance": "pixels from the player",
     "bearing": "radians clockwise from where the player aims",
     "ahead": "pixels along the player's aim",
@@ -102,6 +107,7 @@ def _shared_inputs(sight: "Sight", side: float) -> list[Input]:
         *(_signed(name, 1, 0.5) for name in ("player_lean_x", "player_lean_y", "player_slant", "player_stretch")),
         Input("object_count", "object_count", 0, 256, 2.0, 1.0, transform="asinh"),
         _ranged("quiet", LONGEST_QUIET),
+        _ranged("phase", 1),
         *(_signed(name, side, side / 2) for name in ("leftmost", "rightmost", "highest", "lowest")),
     ]
 
@@ -114,7 +120,8 @@ def _object_inputs(side: float) -> list[Input]:
         *(_signed(name, 2 * near, near) for name in ("pass_dx", "pass_dy")),
         *(_signed(name, 6 * _FAST * side, _FAST * side) for name in ("vx", "vy")),
         *(Input(name, name, 0, side, 2.5, 1.0, transform="asinh") for name in ("width", "height")),
-        *(_ranged(name, 1) for name in ("row_urgency", "column_urgency", "pass_urgency")),
+        *(_ranged(name, 1) for name in ("row_urgency", "column_urgency", "pass_urgency", "meet_urgency")),
+        *(_signed(name, _DRIFT * side, _DRIFT * side / 2) for name in ("drift_x", "drift_y")),
     ]
 
 

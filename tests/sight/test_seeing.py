@@ -71,6 +71,28 @@ def test_a_course_is_worked_out_from_the_player():
     assert fruit["column_urgency"] == 0
 
 
+def test_a_meeting_of_two_objects_is_foreseen():
+    observer = Observer(on_screen(Catch).sight)
+    for step in range(3):
+        picture = Catch.backdrop.copy()
+        paint(picture, 10, 30 + 5 * step, 4, 4, YELLOW)  # falls on the moth
+        paint(picture, 70, 30 + 5 * step, 4, 4, YELLOW)  # falls on nothing
+        paint(picture, 8, 74, 6, 4, GREEN)
+        observer.look(picture)
+    moth, hits, misses = sorted(state(observer)["objects"], key=lambda each: each["dx"])
+    assert hits["meet_urgency"] == moth["meet_urgency"] == pytest.approx(4 / (4 + 30 / 5))
+    assert (misses["meet_urgency"], misses["drift_y"]) == (0, 5)
+
+
+def test_a_picture_that_stays_the_same_gives_a_new_phase_each_time():
+    observer = Observer(on_screen(Catch).sight)
+    phases = set()
+    for _ in range(100):
+        observer.look(Catch.backdrop)
+        phases.add(round(state(observer)["phase"], 3))
+    assert len(phases) == 100 and 0 <= min(phases) < max(phases) <= 1
+
+
 def test_the_last_actions_are_facts():
     observer = Observer(on_screen(Catch).sight)
     assert "last_action_1" not in state(observer)

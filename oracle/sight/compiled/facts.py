@@ -15,6 +15,8 @@ from oracle.sight.compiled.tracks import NONE, Tracker, is_in_view
 LONGEST_QUIET = 16  # decisions
 _SOON = 4.0  # decisions: what is this far off has half the urgency of what happens now
 _MOVING = 0.25  # pixels a decision
+_CLOSING = 1.5  # pixels a decision: two things whose velocities differ by less are taken to move together
+_PHASE_STEP = (math.sqrt(5) - 1) / 2  # of all steps, the one whose multiples come least near to repeating
 
 
 def _numbers(names: str) -> np.dtype:
@@ -24,13 +26,13 @@ def _numbers(names: str) -> np.dtype:
 SHARED = _numbers(
     "player_seen player_x player_y player_vx player_vy player_width player_height "
     "player_lean_x player_lean_y player_slant player_stretch "
-    "scroll_x scroll_y object_count quiet leftmost rightmost highest lowest"
+    "scroll_x scroll_y object_count quiet phase leftmost rightmost highest lowest"
 )
 # These object facts come last, and only a game whose player aims has them.
 AIMED = ("distance", "bearing", "ahead", "aside", "v_ahead", "v_aside")
 OBJECT = _numbers(
     "kind dx dy vx vy width height row_urgency row_dx column_urgency column_dy pass_urgency pass_dx pass_dy "
-    + " ".join(AIMED)
+    "drift_x drift_y meet_urgency " + " ".join(AIMED)
 )
 # The direction, of length 1, in which the player shoots from a pose.
 AIM = np.dtype([*POSE, ("x", np.float64), ("y", np.float64)])
@@ -155,6 +157,8 @@ def _write_object(row: Any, thing: Any, motion: Any, shared: Any) -> None:
     row.dy = motion.y - shared.player_y
     row.vx = motion.vx
     row.vy = motion.vy
+    row.drift_x = motion.drift_x
+    row.drift_y = motion.drift_y
     row.width = width(thing)
     row.height = height(thing)
     row.row_urgency, row.row_dx = _crossing(row.dy, row.vy, row.dx, row.vx)
@@ -165,6 +169,35 @@ def _write_object(row: Any, thing: Any, motion: Any, shared: Any) -> None:
     row.pass_urgency = _urgency(time) if time > 0 else 0.0
     row.pass_dx = row.dx + vx * max(time, 0.0)
     row.pass_dy = row.dy + vy * max(time, 0.0)
+
+
+@inlined
+def _overlap_times(offset: float, speed: float, reach: float) -> tuple[float, float]:
+    """From when until when an offset along one axis is within `reach`."""
+    if speed == 0:
+        return (0.0, math.inf) if abs(offset) <= reach else (math.inf, 0.0)
+    middle = -offset / speed
+    return middle - reach / abs(speed), middle + reach / abs(speed)
+
+
+@jitable
+def _meet_urgency(tracker: Tracker, track: int) -> float:
+    """How soon its box first touches that of another thing than the player, if both keep their courses."""
+    thing = tracker.things[track]
+    motion = tracker.motions[track]
+    soonest = math.inf
+    for index in range(tracker.state[0].count):
+        other = tracker.motions[index]
+        vx = other.vx - motion.vx
+        vy = other.vy - motion.vy
+        if index == tracker.state[0].player or not is_in_view(other) or abs(vx) + abs(vy) < _CLOSING:
+            continue
+        x_from, x_until = _overlap_times(other.x - motion.x, vx, (width(thing) + width(tracker.things[index])) / 2)
+        y_from, y_until = _overlap_times(other.y - motion.y, vy, (height(thing) + height(tracker.things[index])) / 2)
+        start = max(x_from, y_from, 0.0)
+        if start <= min(x_until, y_until):
+            soonest = min(soonest, start)
+    return _urgency(soonest)
 
 
 @jitable
@@ -215,12 +248,14 @@ def write_facts(writer: Writer, tracker: Tracker, terrain: Bytes, scroll: Record
     shared = writer.shared[0]
     shared.scroll_x = scroll[0].x
     shared.scroll_y = scroll[0].y
+    shared.phase = (shared.phase + _PHASE_STEP) % 1
     _write_player(shared, tracker)
     count = _choose(writer, tracker, _gather(writer, tracker))
     writer.aim[0] = _nearest_aim(writer.aims, shared, writer.aim[0])
     for place in range(count):
         track = writer.listed[place]
         _write_object(writer.objects[place], tracker.things[track], tracker.motions[track], shared)
+        writer.objects[place].meet_urgency = _meet_urgency(tracker, track)
         if len(writer.aims):
             _write_aimed(writer.objects[place], writer.aims[writer.aim[0]], shared)
     for index in range(len(writer.cells)):

@@ -27,6 +27,7 @@ _MATCHING_ROUNDS = 3
 _MOST_MISSED = 3  # decisions for which a thing that is not seen is remembered
 _COMEBACK = 4  # a thing flickers if it comes back twice within so many sightings
 _STEADY = 1.0  # pixels: a smaller change of velocity is taken for rounding
+_DRIFT_DECISIONS = 16  # over which a slow or halting motion is averaged
 _PLAYER_COST = 1.2  # at most, in units of look
 _MOST_PLACE_COST = 0.6  # of that, for being where the player was never seen
 _SAME_PLAYER_BONUS = 0.5
@@ -34,7 +35,7 @@ _SAME_PLAYER_BONUS = 0.5
 # Velocities are in pixels a decision, against the scenery.
 MOTION = np.dtype(
     [
-        *((name, np.float64) for name in ("x", "y", "vx", "vy")),
+        *((name, np.float64) for name in ("x", "y", "vx", "vy", "drift_x", "drift_y")),
         ("number", np.int64),  # which stays the same while it is followed
         ("age", np.int64),  # how often it has been found again
         ("missed", np.int64),  # decisions since it was seen
@@ -121,6 +122,8 @@ def _move(motion: Any, thing: Any) -> None:
     decisions = motion.missed + 1
     motion.vx = _velocity(motion.vx, (centre_x(thing) - motion.x) / decisions, motion.age == 0)
     motion.vy = _velocity(motion.vy, (centre_y(thing) - motion.y) / decisions, motion.age == 0)
+    motion.drift_x += (motion.vx - motion.drift_x) / min(motion.age + 1, _DRIFT_DECISIONS)
+    motion.drift_y += (motion.vy - motion.drift_y) / min(motion.age + 1, _DRIFT_DECISIONS)
     motion.x = centre_x(thing)
     motion.y = centre_y(thing)
     motion.flickers = min(motion.flickers + _COMEBACK, 4 * _COMEBACK) if motion.missed else max(motion.flickers - 1, 0)
@@ -155,7 +158,7 @@ def _begin_tracks(tracker: Tracker, things: Records, count: int) -> None:
             motion = tracker.motions[state.count]
             motion.x = centre_x(things[index])
             motion.y = centre_y(things[index])
-            motion.vx = motion.vy = 0
+            motion.vx = motion.vy = motion.drift_x = motion.drift_y = 0
             motion.age = motion.missed = motion.flickers = 0
             motion.number = state.numbers_given
             state.numbers_given += 1
