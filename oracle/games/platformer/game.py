@@ -9,7 +9,7 @@ from oracle.clock import CLOCK, LATENCY
 from oracle.contract import Game, Picture, World
 from oracle.film import Film
 from oracle.games import read_recipes
-from oracle.games.platformer import art
+from oracle.games.platformer import art, frames
 from oracle.games.platformer.generator import HARDEST, SKILLS
 from oracle.games.platformer.level import lay_out
 from oracle.games.platformer.maps import BUNDLED, load_level
@@ -52,6 +52,11 @@ class Platformer(Game):
     horizon = 70 * FRAMES_PER_SECOND  # to the end: with less, the search stands still to put a death off
     failure_cost = 5.0
     pictures_per_second = FRAMES_PER_SECOND / COMMAND_FRAMES
+    # A person plays it a frame at a time: see oracle/framed.py.
+    decision_frames = COMMAND_FRAMES
+    outcome_tolerances = frames.OUTCOME_TOLERANCES
+    play_frame = staticmethod(frames.play_frame)
+    outcome = staticmethod(frames.outcome)
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
@@ -85,6 +90,9 @@ class Platformer(Game):
         if self._map is not None:
             lay_out(self._map, world.terrain, world.opening)
         return world  # type: ignore[return-value]
+
+    def for_keys(self) -> Game:
+        return self.changed(latency_ms=0)
 
     def film(self, seed: int, choices: Sequence[int]) -> Film:
         return art.film(self.new_world(), seed, choices)
