@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 import structured_policy
-from policy_lab.flags import answering, columns, common, exploring, playing, sharing
+from policy_lab.flags import answering, columns, common, desktop, exploring, playing, sharing
 from structured_policy import PolicyError
 
 Parser = argparse.ArgumentParser
@@ -21,9 +21,12 @@ _STDOUT, _STDERR = 1, 2
 _OPTIONAL_PACKAGES = (
     *("numba", "llvmlite", "loky", "pyarrow", "PIL", "tqdm", "torch", "threadpoolctl"),
     *("filelock", "lightgbm", "msgspec", "narwhals", "scipy", "python_calamine"),
-    *("uvicorn", "backports", "onnx", "onnxscript", "onnxruntime"),
+    *("uvicorn", "backports", "onnx", "onnxscript", "onnxruntime", "av"),
 )
-_EXTRA_OF_PACKAGE = {"gymnasium": "gym", "ale_py": "atari", "flappy_bird_gymnasium": "flappy", "distributed": "cluster"}
+_EXTRA_OF_PACKAGE = {
+    **{"gymnasium": "gym", "ale_py": "atari", "flappy_bird_gymnasium": "flappy", "distributed": "cluster"},
+    **dict.fromkeys(("mss", "pynput", "Xlib"), "desktop"),
+}
 _READ_TABLES = ("train", "explore")  # where they are given no game
 _EXTRA_OF_COMMAND = {"train": "train", "serve": "serve", "export": "export"}  # all others need "lab"
 
@@ -46,6 +49,7 @@ _COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "train": ("make a model from a game or from your own decisions", playing.train),
     "score": ("measure a model on labelled decisions", answering.score),
     "evaluate": ("play whole games and report their totals", playing.evaluate),
+    "record": ("record play as pictures and keys, at any game on the screen or at one of --game", desktop.record),
     "review": ("turn recorded play into a file to correct", answering.review),
     "serve": ("answer requests over HTTP, as Ollama does", sharing.serve),
     "export": ("write a model as ONNX or JavaScript", sharing.export),

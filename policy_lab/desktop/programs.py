@@ -1,0 +1,96 @@
+"""A program at a game's controls, with a person's reaction time and slips if they are asked for."""
+
+import random
+from collections import deque
+from typing import Protocol
+
+import numpy as np
+
+from oracle.check import check_for_search
+from oracle.contract import Game, World
+from oracle.errors import GameError
+from oracle.jit.compiler import entry
+from oracle.play.players import PlayerSpec, choose, make_player
+from oracle.play.search import SearchSettings, make_search, search_options
+from oracle.play.teachers import Teacher
+from oracle.sight.policy import ScreenPolicy
+from policy_lab.desktop.live import LiveGame, Move
+from policy_lab.desktop.take import PlayerInfo
+from policy_lab.players import PlayerName, find_player
+from structured_policy import SIGHT_FILE, Policy
+
+
+class _Chooser(Protocol):
+    def start(self, seed: int) -> None: ...
+
+    def choose(self, live: LiveGame, played: str | None) -> str:
+        """A legal option. `played` is the last one that the game got."""
+
+
+class _ByFacts:
+    def __init__(self, game: Game, spec: PlayerSpec) -> None:
+        if spec == "oracle":
+            check_for_search(game)
+        if isinstance(spec, Teacher) and not game.has_facts:
+            raise GameError(f"{game.name} gives only pictures, so its player must be a model, random or first")
+        self._teacher = spec if isinstance(spec, Teacher) else None
+        self._search = make_search(game, SearchSettings()) if spec == "oracle" else None
+        self._player = self._search.player if self._search else make_player(game, spec)
+        self._values = np.zeros(game.option_limit)
+
+    def start(self, seed: int) -> None:
+        self._player.stream[0] = seed
+
+    def choose(self, live: LiveGame, played: str | None) -> str:
+        legal = live.legal()
+        world: World = live.world
+        if self._teacher:
+            return legal[self._teacher.consult(live.game, world, live.question, len(legal)).row]
+        if self._search:
+            search = entry(search_options, type(world)) if live.game.compiled else search_options
+            return legal[search(self._search, world, len(legal), self._values)]
+        return legal[choose(self._player, world, live.question, len(legal))]
+
+
+class _BySight:
+    def __init__(self, policy: Policy) -> None:
+        self._screen = ScreenPolicy(policy)
+
+    def start(self, seed: int) -> None:
+        self._screen.reset()
+
+    def choose(self, live: LiveGame, played: str | None) -> str:
+        return self._screen.decide(live.frames(), played=played, options=live.legal()).choice
+
+
+def player_name(player: PlayerName) -> str:
+    return "model" if isinstance(player, Policy) else str(getattr(player, "__name__", player))
+
+
+class Program:
+    def __init__(self, game: Game, player: PlayerName, reaction_ms: float = 0.0, noise: float = 0.0) -> None:
+        """Its `game` is this one, set up for the player."""
+        set_up, spec = find_player(game, player)
+        self._chooser: _Chooser
+        if isinstance(spec, Policy) and SIGHT_FILE in spec.companions:
+            self.game = game
+            self._chooser = _BySight(spec)
+        else:
+            self.game = set_up
+            self._chooser = _ByFacts(set_up, spec)
+        self._delay = round(reaction_ms / 1000 * game.pictures_per_second)  # keys take effect only at a decision
+        self.info = PlayerInfo(player_name(player), round(self._delay / game.pictures_per_second * 1000, 1), noise)
+
+    def start(self, seed: int) -> None:
+        self._chooser.start(seed)
+        self._rng = random.Random(f"noise {seed}")  # apart from a game's own draws from that seed
+        self._on_their_way: deque[frozenset[str]] = deque([frozenset()] * self._delay)
+
+    def move(self, live: LiveGame, played: str | None) -> Move:
+        option = self._chooser.choose(live, played)
+        if self._rng.random() < self.info.noise:
+            option = self._rng.choice(live.legal())
+        if not self._delay:
+            return Move(option, live.keys_of(option))
+        self._on_their_way.append(live.keys_of(option))
+        return live.move_by_keys(self._on_their_way.popleft())
