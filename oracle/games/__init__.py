@@ -19,7 +19,9 @@ REGISTRY = {
     "pacman": "oracle.games.pacman.game:Pacman",
     "platformer": "oracle.games.platformer.game:Platformer",
     "racing": "oracle.games.racing.game:Racing",
+    "snake": "oracle.games.snake.game:Snake",
     "tetris": "oracle.games.tetris.game:Tetris",
+    "tetris-keys": "oracle.games.tetris.keys_game:TetrisKeys",
 }
 # A name such as gym:CartPole-v1 gives what follows the colon to an adapter.
 _ADAPTERS = {"gym": "oracle.adapters.gymnasium:GymGame", "atari": "oracle.adapters.atari:AtariGame"}

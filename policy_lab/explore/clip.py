@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from oracle.film import Film, Shape, placed
+from oracle.film import Film
+from oracle.painting import draw_shapes
 from policy_lab.outputs import figure
 from structured_policy import PolicyError, shown
 
@@ -37,21 +38,6 @@ def parse_span(clip: str) -> tuple[float, float]:
     return float(span[1]), float(span[2])
 
 
-def _draw(
-    pen: ImageDraw.ImageDraw, shapes: Iterable[Shape], scale: float, x: float = 0, y: float = 0, angle: float = 0
-) -> None:
-    for colour, points, width in shapes:
-        pixels = [(across * scale, down * scale) for across, down in placed(points, x, y, angle)]
-        if not width:
-            pen.polygon(pixels, colour)
-            continue
-        radius = max(width * scale / 2, 0.5)
-        pen.line(pixels, colour, round(2 * radius))
-        for across, down in pixels:
-            corner = (across - radius, down - radius)
-            pen.ellipse((corner, (corner[0] + (2 * radius - 1), corner[1] + (2 * radius - 1))), colour)
-
-
 class FilmBoard:
     """One game, drawn from its shapes."""
 
@@ -64,7 +50,7 @@ class FilmBoard:
         self.colours = sorted({shape.colour for look in film.looks for shape in look})
         self._backdrop = Image.new("RGB", (_BOARD_PIXELS * _OVERSAMPLE, self.height * _OVERSAMPLE), film.background)
         pen = ImageDraw.Draw(self._backdrop)
-        _draw(pen, film.backdrop, self._scale)
+        draw_shapes(pen, film.backdrop, self._scale)
         font = ImageFont.load_default(_FONT_PIXELS * _OVERSAMPLE)
         for words, x, y in film.captions:
             pen.text((x * self._scale, y * self._scale), words, "white", font, anchor="mm")
@@ -77,9 +63,9 @@ class FilmBoard:
         pen = ImageDraw.Draw(image)
         for item in film.items:
             if item.first <= frame <= item.last:
-                _draw(pen, film.looks[item.look], self._scale, item.x, item.y)
+                draw_shapes(pen, film.looks[item.look], self._scale, item.x, item.y)
         for x, y, angle, look in film.sprites[frame].tolist():
-            _draw(pen, film.looks[int(look)], self._scale, x, y, angle)
+            draw_shapes(pen, film.looks[int(look)], self._scale, x, y, angle)
         counters = "  ".join(f"{name} {values[frame]:g}" for name, values in list(film.counters.items())[:2])
         return image.reduce(_OVERSAMPLE), counters
 

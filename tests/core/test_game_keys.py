@@ -67,8 +67,6 @@ def test_too_many_options_for_a_keyboard_are_refused():
 
 @pytest.mark.parametrize("name", [*REGISTRY, "atari:Asteroids", "gym:CartPole-v1"])
 def test_every_option_of_a_built_in_game_has_its_own_keys(name):
-    if name == "tetris":
-        pytest.skip("its options are placements")
     game = make_game(name).for_keys()
     controls = Controls(game)
     assert [controls.option(controls.keys_of(option)) for option in game.options] == list(game.options)

@@ -6,7 +6,7 @@ import pytest
 
 from oracle.games import REGISTRY, make_game
 from policy_lab.evaluate import evaluate
-from structured_policy import Policy
+from structured_policy import Policy, bundled_models
 
 
 def pellets(player, **settings):
@@ -57,7 +57,7 @@ def test_tetris_doubles_dellacherie():
     assert ours > 2 * rule
 
 
-@pytest.mark.parametrize("name", [name for name in REGISTRY if name != "boss"])
+@pytest.mark.parametrize("name", sorted(REGISTRY.keys() & bundled_models()))
 def test_a_released_model_answers_its_example(name):
     policy = Policy.from_pretrained(name)
     schema = make_game(name).schema

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from oracle.contract import Picture
 from oracle.film import Death, Film, Marker, Shape, arrowhead, box
+from oracle.painting import Canvas
 
 GROUND = 404
 _SIZE = (288, 430)
@@ -17,6 +19,9 @@ _LOOKS = [
     [Shape("#ffd23c", [(-5, 0), (5, 0)], 24), Shape("#f2702c", [(10, 2), (17, 2)], 6), Shape("#101010", [(7, -5)], 5)],
     [arrowhead("#ffffff", 18, 12)],
 ]
+_SKY = "#17425c"
+_BACKDROP = [box("#6b5a36", 0, GROUND, *_SIZE)]
+_CANVAS = Canvas(_SIZE, 1, _SKY, _BACKDROP)
 _UP, _DOWN = 270, 90
 _LABEL_DISTANCE = 46
 
@@ -26,27 +31,37 @@ def _markers(x: float, y: float) -> list[Marker]:
     return [Marker(x, y, _UP, _ARROW, x, y - _LABEL_DISTANCE), Marker(x, y, _DOWN, _ARROW, x, y + _LABEL_DISTANCE)]
 
 
-def film(frames: np.ndarray, bird_x: float) -> Film:
-    """Each frame is the environment's observation (three pipes' x, top and bottom; y, speed, tilt) and the score."""
+def _sprites(frames: np.ndarray, bird_x: float) -> np.ndarray:
+    """(frames, sprites, 4), from observations: three pipes' x, top and bottom, and the bird's y, speed and tilt."""
     lefts, tops, bottoms = frames[:, :9].reshape(-1, 3, 3).T
-    bird_y, _, tilt, pipes = frames[:, 9:].T
-    x = bird_x + _BIRD_CENTRE[0]
-    heights = bird_y + _BIRD_CENTRE[1]
+    bird_y, _, tilt = frames[:, 9:12].T
     sprites = []
     for left, top, bottom in zip(lefts, tops, bottoms, strict=True):
         look = np.where(top > 0, _PIPE, _NOTHING)
         sprites.append(np.broadcast_arrays(left + _HALF_PIPE, top, 180, look))
         sprites.append(np.broadcast_arrays(left + _HALF_PIPE, bottom, 0, look))
-    sprites.append(np.broadcast_arrays(x, heights, -tilt.clip(-60, 20), _BIRD))
+    sprites.append(np.broadcast_arrays(bird_x + _BIRD_CENTRE[0], bird_y + _BIRD_CENTRE[1], -tilt.clip(-60, 20), _BIRD))
+    return np.array(sprites).transpose(2, 0, 1)
+
+
+def picture(observation: np.ndarray, bird_x: float) -> Picture:
+    [sprites] = _sprites(observation[None], bird_x).tolist()
+    return _CANVAS.picture((_LOOKS[int(look)], x, y, angle) for x, y, angle, look in sprites)
+
+
+def film(frames: np.ndarray, bird_x: float) -> Film:
+    """Each frame is the environment's observation and the score."""
+    sprites = _sprites(frames, bird_x)
+    places = sprites[:, -1, :2].tolist()
     return Film(
         size=_SIZE,
         frames_per_second=FRAMES_PER_SECOND,
         legend=_LEGEND,
-        background="#17425c",
-        backdrop=[box("#6b5a36", 0, GROUND, *_SIZE)],
+        background=_SKY,
+        backdrop=_BACKDROP,
         looks=_LOOKS,
-        sprites=np.array(sprites).transpose(2, 0, 1),
-        counters={"pipes": pipes},
-        markers=[marker for y in heights[:-1].tolist() for marker in _markers(x, y)],
-        deaths=[Death(len(frames) - 1, x, float(heights[-1]))],
+        sprites=sprites,
+        counters={"pipes": frames[:, -1]},
+        markers=[marker for x, y in places[:-1] for marker in _markers(x, y)],
+        deaths=[Death(len(frames) - 1, *places[-1])],
     )

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from oracle.contract import Picture
 from oracle.film import Film
 from oracle.games import read_recipes
 from oracle.games.flappy import art
@@ -126,6 +127,9 @@ class Flappy(EnvironmentGame):
             if lower["x"] > BACKGROUND_WIDTH:
                 upper["y"], lower["y"] = (pipe["y"] for pipe in inner._get_random_pipe())
         return twin
+
+    def render(self) -> Picture:
+        return art.picture(self.observation, _BIRD_X)
 
     def film(self, seed: int, choices: Sequence[int]) -> Film:
         game = self.changed()

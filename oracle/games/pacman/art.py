@@ -1,14 +1,16 @@
-"""Films a game, in our own art."""
+"""Draws a game in our own art, as a film and as pictures."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from oracle.contract import Picture
 from oracle.film import Death, Film, Item, Marker, Shape, arc, arrowhead, placed
 from oracle.games.pacman.grid import BACK, COLUMNS, DOOR_Y, ROWS, START_TILES, has, opposite
 from oracle.games.pacman.state import LIVES, RECENT_FRAMES, TICKS_PER_SECOND, GhostState
 from oracle.games.pacman.tables import FAR
+from oracle.painting import Canvas
 
 _LEGEND = (
     "The yellow disc is the player. Darts are ghosts, and a ghost drawn as a ring can be eaten."
@@ -23,6 +25,7 @@ _PALE = "#bcd4ff"
 _GHOST_COLOURS = ("#ff5d5d", "#ff9ee2", "#4fe0d5", "#ffa94d")
 _ANGLES = np.array([270, 180, 90, 0])  # by direction
 _CENTRE = 0.5
+_TILE_PIXELS = 12
 _LABEL_DISTANCE = 3.4
 _GAPES = (4, 22, 42, 22)  # half the mouth's angle, as it opens and shuts
 
@@ -71,18 +74,33 @@ def _food(maze: Any, frames: Any) -> list[Item]:
     return items
 
 
-def _sprites(frames: Any) -> Any:
+def _sprites(frames: Any, first_tick: int = 0) -> Any:
     """The ghosts, and last the player."""
     ghosts = frames["ghosts"]
     ghost_looks = np.where(ghosts["frightened"], _LOOK["frightened"], _LOOK["ghost0"] + np.arange(ghosts.shape[1]))
     ghost_looks[np.isin(ghosts["state"], (GhostState.EATEN, GhostState.ENTERING))] = _LOOK["eaten"]
-    player_looks = _LOOK["player0"] + np.arange(len(frames)) // 2 % len(_GAPES)
+    player_looks = _LOOK["player0"] + (first_tick + np.arange(len(frames))) // 2 % len(_GAPES)
     looks = np.column_stack([ghost_looks, player_looks])
     actors = np.column_stack([ghosts, frames["pacman"]])
-    sprites = np.stack([actors["x"] + _CENTRE, actors["y"] + _CENTRE, _ANGLES[actors["heading"]], looks], axis=-1)
-    if frames["deaths"][-1] == LIVES:
-        sprites[-1] = sprites[-2]  # show the catch, not the places that a next life would start from
-    return sprites
+    return np.stack([actors["x"] + _CENTRE, actors["y"] + _CENTRE, _ANGLES[actors["heading"]], looks], axis=-1)
+
+
+def canvas(maze: Any) -> Canvas:
+    return Canvas((COLUMNS, ROWS), _TILE_PIXELS, _WALL, _backdrop(maze))
+
+
+def picture(world: Any, corridors: Canvas) -> Picture:
+    state = world.state[0]
+    maze = world.maze[0]
+    slots = np.flatnonzero(state["food"] != FAR)
+    ys, xs = np.divmod(np.argsort(maze["slot"])[slots], COLUMNS)
+    food = [
+        (_LOOKS["power" if slot < maze["powers"] else "pellet"], x + _CENTRE, y + _CENTRE, 0)
+        for slot, x, y in zip(slots.tolist(), xs.tolist(), ys.tolist(), strict=True)
+    ]
+    looks = list(_LOOKS.values())
+    [actors] = _sprites(world.state, int(state["ticks"])).tolist()
+    return corridors.picture([*food, *((looks[int(look)], x, y, angle) for x, y, angle, look in actors)])
 
 
 def _marker(x: float, y: float, direction: int) -> Marker:
@@ -125,6 +143,8 @@ def _record(world: Any, seed: int, choices: Sequence[int]) -> tuple[Any, list[Ma
 def film(world: Any, seed: int, choices: Sequence[int]) -> Film:
     frames, markers = _record(world, seed, choices)
     sprites = _sprites(frames)
+    if frames["deaths"][-1] == LIVES:
+        sprites[-1] = sprites[-2]  # show the catch, not the places that a next life would start from
     last_alive = np.flatnonzero(np.diff(frames["deaths"])).tolist()
     return Film(
         size=(COLUMNS, ROWS),

@@ -1,12 +1,13 @@
 """What Pac-Man declares: its settings, facts and search."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
 from oracle.clock import CLOCK, LATENCY
-from oracle.contract import Game, OptionKeys, World
+from oracle.contract import Game, OptionKeys, Picture, World
 from oracle.film import Film
 from oracle.games import read_recipes
 from oracle.games.pacman import art, keys
@@ -15,6 +16,7 @@ from oracle.games.pacman.maze import BUNDLED, GENERATED, load_maze
 from oracle.games.pacman.schema import BOARD_SCHEMA, FACT_NOTES, REQUEST_SCHEMA
 from oracle.games.pacman.state import SCRATCH, STATE, TICKS_PER_SECOND, TIMING, Clock
 from oracle.games.pacman.world import TOTALS, PacmanWorld
+from oracle.painting import Canvas
 from oracle.settings import Setting
 from structured_policy import Schema
 
@@ -69,6 +71,13 @@ class Pacman(Game):
 
     def film(self, seed: int, choices: Sequence[int]) -> Film:
         return art.film(self.new_world(), seed, choices)
+
+    @cached_property
+    def _canvas(self) -> Canvas:
+        return art.canvas(self._maze[0])
+
+    def latest_frames(self, world: World) -> Sequence[Picture]:
+        return [art.picture(world, self._canvas)]
 
     def _world(self, clock: Clock) -> World:
         timing = np.zeros(1, TIMING)

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from oracle.contract import Picture
 from oracle.film import Caption, Death, Film, Marker, Point, Shape, arrowhead, box, placed
 from oracle.games.racing.track import Track
 from oracle.games.racing.world import PEDALS, STEERS, STEPS_PER_SECOND
+from oracle.painting import Canvas
 
 _LEGEND = (
     "The arrow ahead of the blue car bends the way it steers. It is long and yellow for throttle, white for coast, and"
@@ -21,7 +23,9 @@ _OPTIONS = list(product(PEDALS, STEERS))
 _PEDAL_COLOURS = {"throttle": "#ffd23c", "coast": "#ffffff", "brake": "#ff4d4d"}  # in the pad's order
 _PEDAL_LENGTHS = {"throttle": 1.0, "coast": 0.8, "brake": 0.6}
 _STEER_DEGREES = {"left": -70, "straight": 0, "right": 70}  # in the pad's order
-_CAR = [(6, 0), (-4.5, 3), (-3, 0), (-4.5, -3)]  # three times life size, or it would be a speck
+_GRASS = "#16301c"
+_PICTURE_PIXELS = 640  # of the longer side
+_CAR = Shape("#7fd4ff", [(6, 0), (-4.5, 3), (-3, 0), (-4.5, -3)])  # three times life size, or it would be a speck
 _ARROW_STEPS = 6
 _ROW_HEIGHT = 0.09  # of the pad's width
 _LIT_CELL, _NOTHING = len(_OPTIONS), len(_OPTIONS) + 1  # the looks that follow the car's, which has one an option
@@ -88,6 +92,17 @@ def _drive(world: Any, seed: int, choices: Sequence[int]) -> Any:
     return np.array(moments)
 
 
+def canvas(world: Any, track: Track) -> Canvas:
+    pixel = float(world.course[0]["pixel"])
+    height, width = (length * pixel for length in track.clearance.shape)
+    return Canvas((width, height), _PICTURE_PIXELS / max(width, height), _GRASS, _road(track, pixel))
+
+
+def picture(world: Any, road: Canvas) -> Picture:
+    car = world.car[0]
+    return road.picture([([_CAR], float(car["x"]), float(car["y"]), math.degrees(car["heading"]))])
+
+
 def film(world: Any, track: Track, seed: int, choices: Sequence[int]) -> Film:
     cars = _drive(world, seed, choices)
     course = world.course[0]
@@ -97,12 +112,12 @@ def film(world: Any, track: Track, seed: int, choices: Sequence[int]) -> Film:
     shown = np.array([*choices, choices[-1]])
     car = np.column_stack([cars["x"], cars["y"], np.degrees(cars["heading"]), shown])
     lit_cell = np.column_stack(np.broadcast_arrays(*pad.centres[shown].T, 0, _LIT_CELL))
-    car_looks = [[Shape("#7fd4ff", _CAR), *_arrow(pedal, steer, width / 14, (9, 0))] for pedal, steer in _OPTIONS]
+    car_looks = [[_CAR, *_arrow(pedal, steer, width / 14, (9, 0))] for pedal, steer in _OPTIONS]
     return Film(
         size=(width, pad.bottom),
         frames_per_second=STEPS_PER_SECOND,
         legend=_LEGEND,
-        background="#16301c",
+        background=_GRASS,
         backdrop=_road(track, pixel) + pad.backdrop(),
         looks=[*car_looks, pad.lit_cell(), []],
         sprites=np.stack([lit_cell, car], axis=1),

@@ -1,11 +1,12 @@
 """What the racing game declares."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from oracle.contract import Game, World
+from oracle.contract import Game, Picture, World
 from oracle.film import Film
 from oracle.games import read_recipes
 from oracle.games.racing import art
@@ -23,6 +24,7 @@ from oracle.games.racing.world import (
     Tuning,
 )
 from oracle.keys import keys_name
+from oracle.painting import Canvas
 from oracle.schema import name_fact, name_inputs
 from oracle.settings import Setting
 from structured_policy import Fact, Input, Schema
@@ -86,6 +88,13 @@ class Racing(Game):
 
     def film(self, seed: int, choices: Sequence[int]) -> Film:
         return art.film(self.new_world(), self._track, seed, choices)
+
+    @cached_property
+    def _canvas(self) -> Canvas:
+        return art.canvas(self.new_world(), self._track)
+
+    def latest_frames(self, world: World) -> Sequence[Picture]:
+        return [art.picture(world, self._canvas)]
 
     def new_world(self) -> World:
         settings = self.settings

@@ -13,12 +13,14 @@ _LEGEND = (
     " The option r1c7 turns the piece clockwise once and drops it with its left edge in column 7, counted from 0."
 )
 _PIECES_PER_SECOND = 4
-_PIECE_COLOURS = ("#3fd0e0", "#f2d23c", "#b46be0", "#5bd161", "#ef5b5b", "#5b86ef", "#f29a3c")
+PIECE_COLOURS = ("#3fd0e0", "#f2d23c", "#b46be0", "#5bd161", "#ef5b5b", "#5b86ef", "#f29a3c")
+SETTLED_COLOUR = "#7c869c"
+FLOOR_COLOUR = "#171b28"
 _CELLS_A_PIECE = 4
 _MARGIN = 1.5  # above the board, for the options' labels
 
 
-def _cells(columns: Sequence[int], left: float, bottom: float) -> list[Point]:
+def cells(columns: Sequence[int], left: float, bottom: float) -> list[Point]:
     """The centres of the filled cells. Bit 0 of a column is its lowest row."""
     return [
         (left + across + 0.5, bottom - up - 0.5)
@@ -28,13 +30,33 @@ def _cells(columns: Sequence[int], left: float, bottom: float) -> list[Point]:
     ]
 
 
-# A cell in each piece's colour, a settled cell, nothing, and then each turn of each piece in dots.
-_SETTLED, _NOTHING, _FIRST_DOTTED = range(len(_PIECE_COLOURS), len(_PIECE_COLOURS) + 3)
+CELL_LOOKS = [[box(colour, -0.46, -0.46, 0.46, 0.46)] for colour in (*PIECE_COLOURS, SETTLED_COLOUR)]
+# After the cells come nothing, and then each turn of each piece in dots.
+_SETTLED, _NOTHING, _FIRST_DOTTED = range(len(PIECE_COLOURS), len(PIECE_COLOURS) + 3)
 _LOOKS = [
-    *([box(colour, -0.46, -0.46, 0.46, 0.46)] for colour in (*_PIECE_COLOURS, "#7c869c")),
+    *CELL_LOOKS,
     [],
-    *([Shape("#ffffff", [cell], 0.34) for cell in _cells(shape["bits"].tolist(), 0, 0)] for shape in SHAPES.flat),
+    *([Shape("#ffffff", [cell], 0.34) for cell in cells(shape["bits"].tolist(), 0, 0)] for shape in SHAPES.flat),
 ]
+
+
+class Stack:
+    """Follows the settled cells from frame to frame."""
+
+    def __init__(self, floor: float) -> None:
+        self._floor = floor
+        self._filled_since: dict[Point, int] = {}
+        self._gone: list[Item] = []
+
+    def update(self, board: Sequence[int], frame: int) -> None:
+        """Give the board that follows this frame."""
+        filled = cells(board, 0, self._floor)
+        since = self._filled_since
+        self._gone += [Item(*cell, _SETTLED, since[cell], frame) for cell in sorted(since.keys() - filled)]
+        self._filled_since = {cell: since.get(cell, frame + 1) for cell in filled}
+
+    def items(self, frames: int) -> list[Item]:
+        return self._gone + [Item(*cell, _SETTLED, first, frames) for cell, first in self._filled_since.items()]
 
 
 def _marker(piece: int, turn: int, left: int, bottom: float) -> Marker:
@@ -50,31 +72,27 @@ def film(world: Any, seed: int, choices: Sequence[int]) -> Film:
     frames = len(choices) + 1
     sprites = np.full((frames, _CELLS_A_PIECE, 4), [0.0, 0, 0, _NOTHING])
     lines = np.zeros(frames)
-    filled_since: dict[Point, int] = {}
-    items: list[Item] = []
+    stack = Stack(floor)
     markers: list[Marker] = []
     for frame, choice in enumerate(choices):
         piece = int(state["piece"])
         places = state["places"][: state["count"]].tolist()
         markers += [_marker(piece, turn, left, floor - row) for turn, left, row in places]
         turn, left, row = places[choice]
-        sprites[frame] = [(*cell, 0, piece) for cell in _cells(SHAPES[piece, turn]["bits"].tolist(), left, floor - row)]
+        sprites[frame] = [(*cell, 0, piece) for cell in cells(SHAPES[piece, turn]["bits"].tolist(), left, floor - row)]
         lines[frame + 1] = lines[frame] + world.play(choice)
-        filled = _cells(state["board"].tolist(), 0, floor)
-        items += [Item(*cell, _SETTLED, filled_since[cell], frame) for cell in sorted(filled_since.keys() - filled)]
-        filled_since = {cell: filled_since.get(cell, frame + 1) for cell in filled}
-    items += [Item(*cell, _SETTLED, first, frames) for cell, first in filled_since.items()]
+        stack.update(state["board"].tolist(), frame)
     return Film(
         size=(COLUMNS, floor),
         frames_per_second=_PIECES_PER_SECOND,
         legend=_LEGEND,
         background="#000000",
-        backdrop=[box("#171b28", 0, _MARGIN, COLUMNS, floor)],
+        backdrop=[box(FLOOR_COLOUR, 0, _MARGIN, COLUMNS, floor)],
         looks=_LOOKS,
         sprites=sprites,
         counters={"lines": lines, "pieces": np.arange(frames, dtype=float)},
         markers=markers,
-        items=items,
+        items=stack.items(frames),
         marks_every_option=False,
         glides=False,
     )

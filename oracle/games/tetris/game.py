@@ -9,6 +9,7 @@ from oracle.film import Film
 from oracle.games import read_recipes
 from oracle.games.tetris import art
 from oracle.games.tetris.board import Column
+from oracle.games.tetris.keys_game import TetrisKeys
 from oracle.games.tetris.pieces import COLUMNS, OPTION_NAMES, SHAPES
 from oracle.games.tetris.world import STATE, TOTALS, TetrisWorld
 from oracle.schema import name_fact
@@ -70,6 +71,10 @@ class Tetris(Game):
     totals = TOTALS
     horizon = 4
     failure_cost = 5.0
+
+    def for_keys(self) -> Game:
+        """Settings that were left alone take the defaults of the game by keys, such as its taller board."""
+        return TetrisKeys(**self.chosen_settings)
 
     def film(self, seed: int, choices: Sequence[int]) -> Film:
         return art.film(self.new_world(), seed, choices)

@@ -39,11 +39,21 @@ class TetrisWorld(NamedTuple):
     facts: Any  # (1, facts): working memory for the outlook
 
 
+@inlined
+def first_stream(seed: int) -> int:
+    return streams.derive(seed, _PIECE_PURPOSE)
+
+
+@inlined
+def draw_piece(state: Any) -> None:
+    state.rng = streams.advance(state.rng)
+    state.piece = int(streams.uniform(state.rng) * _PIECES)
+
+
 @jitable
 def _next_piece(world: Any) -> None:
     state = world.state[0]
-    state.rng = streams.advance(state.rng)
-    state.piece = int(streams.uniform(state.rng) * _PIECES)
+    draw_piece(state)
     state.count = 0
     for turn in range(TURNS):
         shape = world.shapes[state.piece, turn]
@@ -62,7 +72,7 @@ def start(world: Any, seed: int) -> None:
     state = world.state[0]
     for column in range(COLUMNS):
         state.board[column] = 0
-    state.rng = streams.derive(seed, _PIECE_PURPOSE)
+    state.rng = first_stream(seed)
     state.lines = 0
     state.pieces = 0
     _next_piece(world)
@@ -109,14 +119,26 @@ def _disorder(facts: Any, option: int) -> float:
     return transitions + _HOLE_WEIGHT * facts[option, Column.HOLES.value] + facts[option, Column.WELLS.value]
 
 
+@inlined
+def dellacherie(facts: Any, option: int) -> float:
+    """The points that Pierre Dellacherie's rule gives a placement."""
+    gain = facts[option, Column.ERODED_CELLS.value] - facts[option, Column.LANDING_HEIGHT.value]
+    return gain - _disorder(facts, option)
+
+
+@inlined
+def board_value(world: Any) -> float:
+    """In lines."""
+    describe_cells(world.state[0].board, world.state[0].height, world.facts, 0)
+    return -_disorder(world.facts, 0) / _POINTS_PER_LINE
+
+
 @method(TetrisWorld)
 def rule(world: Any, facts: Any, count: int) -> int:
-    """Pierre Dellacherie's."""
     best = 0
     most = -np.inf
     for option in range(count):
-        points = facts[option, Column.ERODED_CELLS.value] - facts[option, Column.LANDING_HEIGHT.value]
-        points -= _disorder(facts, option)
+        points = dellacherie(facts, option)
         if points > most:
             best = option
             most = points
@@ -133,8 +155,7 @@ def branch(world: Any, twin: Any, stream: int, horizon: int) -> None:
 
 @method(TetrisWorld)
 def outlook(world: Any) -> float:
-    describe_cells(world.state[0].board, world.state[0].height, world.facts, 0)
-    return -_disorder(world.facts, 0) / _POINTS_PER_LINE
+    return board_value(world)
 
 
 @method(TetrisWorld)

@@ -1,0 +1,1 @@
+"""Snake on a square board with walls: each decision moves the head one cell."""
