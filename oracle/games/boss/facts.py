@@ -1,4 +1,4 @@
-"""The game's true objects, as facts. They hold only what the screen shows."""
+"""The game's true objects, as facts. They hold only what the screen shows, and the keys that are held."""
 
 from enum import IntEnum
 from typing import Any
@@ -9,6 +9,8 @@ from oracle.games.boss.state import (
     COMMAND_FRAMES,
     HEIGHT,
     KIND_NAMES,
+    OPTION_DIRECTIONS,
+    OPTION_JUMPS,
     OPTION_NAMES,
     WIDTH,
     Kind,
@@ -30,10 +32,12 @@ class Column(IntEnum):
     SPEED = 3
     FALL = 4
     BOSS_DX = 5
-    HEALTH = 6
-    SAFE = 7
-    BOSS_HEALTH = 8
-    PHASE = 9
+    HELD_DIRECTION = 6
+    HELD_JUMP = 7
+    HEALTH = 8
+    SAFE = 9
+    BOSS_HEALTH = 10
+    PHASE = 11
 
 
 class ObjectColumn(IntEnum):
@@ -53,6 +57,8 @@ FACT_NOTES = {
     "speed": "the player's velocity to the right, in pixels a decision",
     "fall": "the player's velocity downward, in pixels a decision",
     "boss_dx": "pixels from the player to the boss, to the right",
+    "held_direction": "the direction of the last option: -1 left, 1 right, 0 neither",
+    "held_jump": "whether the last option held the jump key",
     "health": "the player's health points",
     "safe": "whether the player blinks after a hit, and cannot be hit again",
     "boss_health": "the share of the boss's health that is left",
@@ -73,7 +79,7 @@ def _input(fact: str, low: float, high: float, name: str = "") -> Input:
 
 
 def _shared_fact(column: Column) -> Fact:
-    return Fact(column.name.lower(), "shared", "boolean" if column == Column.SAFE else "number")
+    return Fact(column.name.lower(), "shared", "boolean" if column in (Column.HELD_JUMP, Column.SAFE) else "number")
 
 
 _OBJECT_KINDS = KIND_NAMES[: Kind.PLAYER]
@@ -86,6 +92,8 @@ SCHEMA = Schema(
         _input("speed", -15, 15),
         _input("fall", -_FASTEST, _FASTEST),
         _input("boss_dx", -WIDTH, WIDTH),
+        _input("held_direction", -1, 1),
+        _input("held_jump", 0, 1),
         *(each._replace(scale=_NAME_SCALE) for each in name_inputs(OPTION_NAMES)),
     ],
     object_facts=[
@@ -113,6 +121,8 @@ def describe(state: Any, row: Any) -> None:
     row[Column.SPEED.value] = player.vx * COMMAND_FRAMES
     row[Column.FALL.value] = player.vy * COMMAND_FRAMES
     row[Column.BOSS_DX.value] = state.boss.x - player.x
+    row[Column.HELD_DIRECTION.value] = OPTION_DIRECTIONS[player.option]
+    row[Column.HELD_JUMP.value] = OPTION_JUMPS[player.option]
     row[Column.HEALTH.value] = player.health
     row[Column.SAFE.value] = state.frame < player.safe_until
     row[Column.BOSS_HEALTH.value] = state.boss.health / BOSS_HEALTH
