@@ -82,6 +82,8 @@ class Game(ABC):
     instructions: ClassVar[str] = "Pick the next move."
     option_notes: ClassVar[Mapping[str, str]] = {}
     fact_notes: ClassVar[Mapping[str, str]] = {}  # each fact's meaning and unit, which the explorer shows too
+    phase_total: ClassVar[str] = ""  # the total that says which phase a game is in, from 1, for the explorer
+    failure_totals: ClassVar[Mapping[str, str]] = {}  # each cause of a failure, and the total that counts it
     option_keys: ClassVar[OptionKeys] = {}  # for play by keyboard; if empty, keys.py finds them from the options' names
 
     schema: Schema  # its facts, in column order, and a model's inputs

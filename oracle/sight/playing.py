@@ -224,6 +224,8 @@ class OnScreen(Game):
             published=game.published,
             instructions=game.instructions,
             option_notes=game.option_notes,
+            phase_total=game.phase_total,
+            failure_totals=game.failure_totals,
             option_keys=game.option_keys,
             recipes={**game.recipes, "default": game.recipes.get(RECIPE, _DEFAULT_RECIPE)},
         )

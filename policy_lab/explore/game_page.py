@@ -9,10 +9,12 @@ from oracle.errors import GameError
 from oracle.parallel.workers import Workers
 from policy_lab.evaluate import evaluate
 from policy_lab.explore.page import build_page
-from policy_lab.explore.pictures import MAX_PAGE_BYTES, packed_pictures
+from policy_lab.explore.pictures import MAX_PAGE_BYTES
+from policy_lab.explore.progress import Games, check_declared_totals, progress_figures
 from policy_lab.explore.replay_data import game_data
 from policy_lab.explore.replays import ReplayedPlayer, with_final_totals
 from policy_lab.explore.results import Figure, agreement_figure, learning_figures, score_figure
+from policy_lab.explore.rich_pictures import stored_pictures
 from policy_lab.export import web_model
 from policy_lab.outputs import figure, say
 from structured_policy import Policy
@@ -48,25 +50,30 @@ def _judge(game: Game, replay: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
-def _score_figure(
+def _whole_games(
     game: Game, players: Sequence[ReplayedPlayer], score_seeds: Sequence[int], workers: Workers
-) -> Figure:
-    total = game.totals[0]
+) -> dict[str, Games]:
+    """Those of each player, and then of the baselines."""
 
-    def scores_of(player: str | Policy) -> list[float]:
-        return [each[total] for each in evaluate(game, player, score_seeds, workers=workers)["games"]]
+    def games_of(player: str | Policy) -> Games:
+        return evaluate(game, player, score_seeds, workers=workers)["games"]
 
-    scores = {}
+    played: dict[str, Games] = {}
     for each in players:
         sees_more = each.game is not None and each.game.settings != game.settings
         name = f"{each.name}, not comparable" if sees_more else each.name
         # The search is too slow for hundreds of games.
-        replayed = [replay.totals[total] for replay in each.replays]
-        scores[name] = replayed if each.player == "oracle" else scores_of(each.player)
+        played[name] = [replay.totals for replay in each.replays] if each.player == "oracle" else games_of(each.player)
     has_rule = any(each.player in game.rule_names for each in players)
     for baseline in ["random"] if has_rule else ["random", *game.rule_names[-1:]]:
-        if baseline not in scores:
-            scores[baseline] = scores_of(baseline)
+        if baseline not in played:
+            played[baseline] = games_of(baseline)
+    return played
+
+
+def _score_figure(game: Game, played: Mapping[str, Games]) -> Figure:
+    total = game.totals[0]
+    scores = {name: [each[total] for each in games] for name, games in played.items()}
     return score_figure(total, scores, {} if game.chosen_settings else game.published)
 
 
@@ -94,7 +101,7 @@ def _pictures(game: Game, seed: int, choices: Sequence[int], most_bytes: int) ->
     except GameError as error:  # it lacks a package to draw with, and the rest of the page needs none
         say(f"Seed {seed} is shown without pictures. {error}")
         return None
-    return None if pictures is None else packed_pictures(pictures, most_bytes)
+    return None if pictures is None else stored_pictures(pictures, len(choices) + 1, most_bytes)
 
 
 def _player_data(game: Game, player: ReplayedPlayer, seeds: Sequence[int], picture_bytes: int) -> dict[str, Any]:
@@ -121,11 +128,13 @@ def _drawing(game: Game, replay: Mapping[str, Any]) -> str:
 def game_page(
     game: Game, players: Sequence[ReplayedPlayer], seeds: Sequence[int], score_seeds: Sequence[int], workers: Workers
 ) -> str:
+    check_declared_totals(game)
     players = [with_final_totals(each, seeds, workers) for each in players]
     picture_bytes = MAX_PAGE_BYTES // (len(players) * len(seeds))
     shown = [_player_data(each.game or game, each, seeds, picture_bytes) for each in players]
     first_replay = shown[0]["replays"][0]
     judged = [each for each in players if each.replays[0].labelled]
+    played = _whole_games(game, players, score_seeds, workers)
     data = {
         "isTable": False,
         "summary": _summary(game, players),
@@ -138,9 +147,10 @@ def game_page(
         "optionNotes": list(game.option_notes.items()),
         "players": shown,
         "figures": [
-            _score_figure(game, players, score_seeds, workers),
+            _score_figure(game, played),
             *learning_figures(players),
             *(agreement_figure(each, "search") for each in judged),
+            *progress_figures(game, players, seeds, played),
         ],
     }
     return build_page(f"{game.name}, played by {', '.join(each.name for each in players)}", data)

@@ -35,7 +35,7 @@ class _Compressed:
         return {"gzipped": base64.b64encode(self.content + self._compressor.flush()).decode()}
 
 
-def _fitted_size(picture: Pixels) -> tuple[int, int]:
+def fitted_size(picture: Pixels) -> tuple[int, int]:
     height, width, _ = picture.shape
     scale = min(MAX_SIDE / max(width, height), 1)
     return max(round(width * scale), 1), max(round(height * scale), 1)
@@ -59,7 +59,7 @@ def packed_pictures(pictures: Iterable[Pixels], most_bytes: int) -> dict[str, An
     count = 0
     for picture in islice(pictures, MAX_PICTURES):
         if not count:
-            size = _fitted_size(picture)
+            size = fitted_size(picture)
             previous = ~_tiles(picture, size)  # differs from the first picture everywhere
             layout = np.zeros(len(previous), "<u2")
         tiles = _tiles(picture, size)

@@ -38,6 +38,7 @@ class Replay(NamedTuple):
     totals: Mapping[str, float] = {}  # of the whole game
     cut: bool = False  # whether the game went on after the last of these decisions
     labelled: bool = True
+    rewards: Sequence[float] = ()  # of each decision; a table has none
 
 
 class ReplayedPlayer(NamedTuple):
@@ -94,6 +95,7 @@ def _replay_start(player: str | Policy, labelled: bool, game: Game, seed: int) -
         totals=_totals(game, arena.totals().tolist()),
         cut=not arena.world.ended(),
         labelled=labelled,
+        rewards=kept.notes["reward"].tolist(),
     )
 
 

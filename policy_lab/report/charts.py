@@ -60,7 +60,7 @@ def svg(title: str, height: float, parts: Sequence[str], *, standalone: bool = F
     )
 
 
-def _tick_label(value: float) -> str:
+def tick_label(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:g}"
 
 
@@ -93,7 +93,7 @@ def learning_curve(training: Mapping[str, Any], *, standalone: bool = False) -> 
     parts = [text(4, 14, training["measure"])]
     for tick in y.ticks():
         parts.append(line(x.start, y(tick), x.end, y(tick)))
-        parts.append(text(x.start - 6, y(tick) + 4, _tick_label(tick), "end", 0.7))
+        parts.append(text(x.start - 6, y(tick) + 4, tick_label(tick), "end", 0.7))
 
     stages: list[str] = []
     first = 0
@@ -143,7 +143,7 @@ def score_plot(total: str, played: Mapping[str, Sequence[float]], published: Map
         parts += [diamond(x(score), top - 4), text(x(score) + gap, top, f"{name}: {score:g}", anchor, 0.8)]
         top += 20
     for tick in x.ticks():
-        parts += [line(x(tick), 20, x(tick), top - 6, 0.1), text(x(tick), top + 8, _tick_label(tick), "middle", 0.7)]
+        parts += [line(x(tick), 20, x(tick), top - 6, 0.1), text(x(tick), top + 8, tick_label(tick), "middle", 0.7)]
     return svg(
         f"{total} in each game", top + 30, [*parts, text(WIDTH / 2, top + 25, f"{total} in one game →", "middle")]
     )

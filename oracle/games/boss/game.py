@@ -19,7 +19,7 @@ from oracle.games.boss.state import (
     SIGHTED,
     STATE,
 )
-from oracle.games.boss.world import SETUP, TOTALS, BossWorld
+from oracle.games.boss.world import CAUSE_TOTALS, SETUP, TOTALS, BossWorld
 
 
 class Boss(Game):
@@ -38,6 +38,8 @@ class Boss(Game):
     option_keys: ClassVar = {name: name.replace("jump", "space").replace("_", "+") for name in OPTION_NAMES}
     schema = SCHEMA
     totals = TOTALS
+    phase_total = "phase"
+    failure_totals = CAUSE_TOTALS
     label_kinds = KIND_NAMES
     horizon = 90
     failure_cost = 5.0

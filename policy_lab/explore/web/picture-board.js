@@ -10,6 +10,12 @@ export class PictureBoard {
     this.canvas = root.querySelector("canvas");
     this.layer = root.querySelector(".labels");
     [this.canvas.width, this.canvas.height] = pictures.size;
+    this.canvas.board = this;
+    this.prepare();
+  }
+
+  prepare() {
+    const { pictures } = this;
     [this.columns, this.rows] = pictures.size.map((length) => Math.ceil(length / pictures.tileSide));
     this.image = new ImageData(this.columns * pictures.tileSide, this.rows * pictures.tileSide);
     this.image.data.fill(255);
@@ -35,9 +41,7 @@ export class PictureBoard {
     }
   }
 
-  draw(time, { index, ended }) {
-    const wanted = ended ? index + 1 : index;
-    const frame = Math.min(wanted, this.pictures.count - 1);
+  paint(frame) {
     const places = this.drawnTiles.length;
     for (let place = 0; place < places; place++) {
       const tile = this.layout.getUint16(2 * (frame * places + place), true);
@@ -45,6 +49,12 @@ export class PictureBoard {
       this.drawnTiles[place] = tile;
     }
     this.canvas.getContext("2d").putImageData(this.image, 0, 0);
+  }
+
+  draw(time, { index, ended }) {
+    const wanted = ended ? index + 1 : index;
+    const frame = Math.min(wanted, this.pictures.count - 1);
+    this.paint(frame);
     this.layer.replaceChildren();
     if (wanted > frame)
       this.layer.append(element("p", {}, `The page has room for only the first ${this.pictures.count} pictures.`));

@@ -2,6 +2,7 @@
 
 import { fromTemplate, holdHeight } from "dom.js";
 import { FilmBoard } from "film-board.js";
+import { ImageBoard } from "image-board.js";
 import { PictureBoard } from "picture-board.js";
 import { Timeline } from "timeline.js";
 import { recordedVerdict } from "verdict.js";
@@ -31,7 +32,7 @@ export class PlayerCard {
     const root = this.part(".board");
     this.board = null;
     if (replay.film) this.board = new FilmBoard(root, replay.film);
-    if (replay.pictures) this.board = new PictureBoard(root, replay.pictures);
+    if (replay.pictures) this.board = new (replay.pictures.images ? ImageBoard : PictureBoard)(root, replay.pictures);
     root.hidden = !this.board;
     if (this.board) root.style.setProperty("--aspect", this.board.size[0] / this.board.size[1]);
   }
