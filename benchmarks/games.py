@@ -1,4 +1,4 @@
-"""Plays the released Flappy Bird, racing and Tetris models beside their rules: python benchmarks/games.py [GAME ...]"""
+"""Plays the released models of the smaller games beside their rules: python benchmarks/games.py [GAME ...]"""
 
 import sys
 from typing import Any
@@ -44,10 +44,24 @@ def tetris() -> str:
         [name, *(_mean(report, "lines") for report in _both("tetris", seeds, height=height))]
         for name, (seeds, height) in cases.items()
     ]
+    rows.append(["by keys, 200 games", "", _mean(evaluate("tetris-keys", "rule", "100-299"), "lines")])
     return markdown_table(("board", "tetris", "Dellacherie"), rows)
 
 
+def snake() -> str:
+    rows = []
+    for size, seeds in ((10, "100-299"), (9, "100-149"), (20, "100-109")):
+        cells = []
+        for report in _both("snake", seeds, size=size):
+            filled = report["mean"]["filled"]
+            full = sum(game["filled"] == 1 for game in report["games"])
+            margin = report["ci95"]["filled"][1] - filled
+            cells.append(f"{filled:.1%} ± {margin:.1%}; {full} full boards; {_mean(report, 'steps')} steps")
+        rows.append([size, seeds, *cells])
+    return markdown_table(("size", "seeds", "snake", "rule"), rows)
+
+
 if __name__ == "__main__":
-    for table in (racing, tetris, flappy):
+    for table in (racing, tetris, snake, flappy):
         if table.__name__ in (sys.argv[1:] or [table.__name__]):
             print(table(), end="\n\n", flush=True)

@@ -51,6 +51,10 @@ def test_racing_finishes_ahead_of_its_rule(track):
     assert ours["finished"] == 1 and ours["lap_seconds"] < rule["lap_seconds"]
 
 
+def test_snake_fills_nine_tenths_of_the_board():
+    assert evaluate("snake", "snake", "100-119")["mean"]["filled"] > 0.9
+
+
 @pytest.mark.slow
 def test_tetris_doubles_dellacherie():
     ours, rule = (evaluate("tetris", player, "100-299")["mean"]["lines"] for player in ("tetris", "rule"))

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from oracle.games.snake.board import CELLS, DOWN, FREE, LEFT, OFFSETS, RIGHT, STATE, STRIDE, crawl, is_fatal
-from oracle.jit.compiler import inlined, jitable, signed
+from oracle.games.snake.board import CELLS, FREE, OFFSETS, STATE, STRIDE, crawl, is_fatal
+from oracle.jit.compiler import jitable, signed
 
 SCRATCH = np.dtype([("trial", STATE), ("queue", np.int16, CELLS)], align=True)
 
@@ -21,25 +21,16 @@ class Column(IntEnum):
     HUNGER = 2
     FATAL = 3
     TURNS = 4
-    KEEPS_RIGHT = 5
-    APPLE_DISTANCE = 6
-    REACHES_APPLE = 7
-    APPLE_STEPS = 8
-    REACHES_TAIL = 9
-    TAIL_STEPS = 10
-    CUT_OFF = 11
-    EXITS = 12
+    APPLE_DISTANCE = 5
+    REACHES_APPLE = 6
+    APPLE_STEPS = 7
+    REACHES_TAIL = 8
+    TAIL_STEPS = 9
+    CUT_OFF = 10
+    EXITS = 11
 
 
 COLUMNS = len(Column)
-
-
-@inlined
-def _keeps_right(cell: int, way: int) -> bool:
-    """Pairs of rows and of columns are taken as two-lane roads."""
-    if way in (LEFT, RIGHT):
-        return (cell // STRIDE % 2 == 0) == (way == RIGHT)
-    return (cell % STRIDE % 2 == 1) == (way == DOWN)
 
 
 @jitable
@@ -81,7 +72,6 @@ def describe(state: Any, scratch: Any, way: int, row: Any) -> None:
     row[Column.HUNGER.value] = state.hunger / state.patience
     row[Column.FATAL.value] = is_fatal(state, way)
     row[Column.TURNS.value] = way != state.heading
-    row[Column.KEEPS_RIGHT.value] = _keeps_right(cell, way)
     across = abs(cell % STRIDE - state.apple % STRIDE)
     row[Column.APPLE_DISTANCE.value] = across + abs(cell // STRIDE - state.apple // STRIDE)
     if not is_fatal(state, way):

@@ -25,7 +25,6 @@ _SHARED_NOTES = {
 _OPTION_NOTES = {
     "fatal": "whether this step hits a wall or the snake",
     "turns": "whether this step changes the heading",
-    "keeps_right": "whether this step is in the right-hand lane, with the board taken as roads two cells wide",
     "apple_distance": "the rows and columns from the head to the apple, after this step",
     "reaches_apple": "whether free cells then lead from the head to the apple",
     "apple_steps": "the length of the shortest such path; 0 if there is none",
@@ -34,7 +33,7 @@ _OPTION_NOTES = {
     "cut_off": "the free cells that the head then cannot reach",
     "exits": "the free cells that are then next to the head",
 }
-_FLAGS = ("fatal", "turns", "keeps_right", "reaches_apple", "reaches_tail")
+_FLAGS = ("fatal", "turns", "reaches_apple", "reaches_tail")
 _SCHEMA = Schema(
     [
         name_fact(OPTION_NAMES),
