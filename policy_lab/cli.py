@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 import structured_policy
-from policy_lab.flags import answering, columns, common, desktop, exploring, playing, sharing
+from policy_lab.flags import answering, columns, common, desktop, exploring, playing, recordings, sharing
 from structured_policy import PolicyError
 
 Parser = argparse.ArgumentParser
@@ -105,6 +105,8 @@ def _parse(argv: Sequence[str]) -> dict[str, Any]:
             _add_game_settings(command, game)
         elif name in _READ_TABLES:  # only then, so that a game's setting may have the name of one of these flags
             columns.add_columns(command, schema=name == "train")
+            if name == "train":
+                recordings.add_recording_flags(command, training=True)
     return vars(parser.parse_args(argv))
 
 

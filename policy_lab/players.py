@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from oracle.contract import Game
-from oracle.games import as_seen_by
+from oracle.games import as_playing, as_seen_by
 from oracle.importing import find_attribute, is_attribute
 from oracle.parallel.workers import Workers
 from oracle.play.players import PlayerSpec, player_kinds
@@ -69,4 +69,5 @@ def find_player(game: Game, player: PlayerName, workers: Workers | None = None) 
             raise
         raise ModelError(f"{error} (other players: {', '.join(player_kinds(game))}, or a URL)") from None
     note_other_version(game, policy.about, "The model")
+    policy = as_playing(game, policy)
     return as_seen_by(game, policy).for_model(policy.schema), policy

@@ -7,6 +7,7 @@ import numpy as np
 
 from policy_lab.data.dataset import DataSet
 from policy_lab.data.decisions import DataError, Decisions
+from policy_lab.data.recordings.folders import are_recordings, only_one
 from policy_lab.data.tables.changes import Changes, as_changes, changed, describe_shares, shares
 from policy_lab.data.tables.files.frames import FRAME_NAME
 from policy_lab.data.tables.files.kinds import is_frame
@@ -33,9 +34,16 @@ def score(
 ) -> dict[str, Any]:
     """`data` is a table, a log, a DataFrame, or a data set's folder or hub id. `columns` are the column flags.
 
+    It may also be a recording or a list of them, whose keys are then compared with the model's.
+
     With a `change`, such as "cost*1.1", the report also has each option's `shares`: observed, before and after.
     """
     policy = as_policy(model)
+    if are_recordings(data):
+        from policy_lab.data.recordings.scoring import score_recordings
+
+        return score_recordings(data, policy, change=change, split=split != "test", **columns)
+    data = only_one(data)
     decisions = labelled_decisions(data, policy, split, **columns)
     with located(FRAME_NAME if is_frame(data) else str(data)):
         scores = decisions.scores(policy)
@@ -48,6 +56,10 @@ def score(
 
 
 def describe(report: Mapping[str, Any]) -> str:
+    if "key_macro_f1" in report:
+        from policy_lab.report.imitated import describe_keys
+
+        return describe_keys(report)
     first = report["baselines"]["first_option"]
     uniform = report["baselines"]["uniform"]
     measures = ("cross_entropy", "agreement", "calibration_error", "macro_f1")

@@ -103,13 +103,29 @@ def make_game(game: GameLike, *, see: str | None = None, **settings: Any) -> Gam
     return OnScreen(made)
 
 
+def as_playing(game: Game, policy: Policy) -> Policy:
+    """The model as it plays this game, if it has learnt several."""
+    if SIGHT_FILE not in policy.companions:
+        return policy
+    from oracle.sight.recorded import SEVERAL_GAMES, for_game, name_among
+
+    if SEVERAL_GAMES not in policy.about:
+        return policy
+    own_game = getattr(game, "game", game) if game.sees_screen else game
+    return for_game(policy, name_among(policy, own_game.for_keys().name, game.name))
+
+
 def as_seen_by(game: Game, policy: Policy) -> Game:
     """The game as a model sees it: through the model's own sight, if it has one."""
     if SIGHT_FILE not in policy.companions:
         if game.sees_screen:
             raise GameError(f"this model reads a game's facts, not the pictures of {game.name}; train one that does")
         return game
+    from oracle.sight.by_keys import ByKeys
     from oracle.sight.playing import OnScreen
+    from oracle.sight.recorded import Recorded
     from oracle.sight.sight import Sight
 
-    return OnScreen(game.game if isinstance(game, OnScreen) else game, Sight.of(policy))
+    own_game = game.game if isinstance(game, OnScreen) else game
+    recorded = Recorded.of(policy)
+    return ByKeys(own_game, Sight.of(policy), recorded) if recorded else OnScreen(own_game, Sight.of(policy))

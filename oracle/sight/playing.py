@@ -141,9 +141,14 @@ class ScreenWorld:
                     self.observer.look(self.latest_frames())
             except RequestError as error:
                 raise GameError(f"{self._game.name}: {error}") from None
+        offered = self._offered()
         if not self._is_blind:
-            self.observer.write_options(facts, self._options)
-        return len(self._options)
+            self.observer.write_options(facts, offered)
+        return len(offered)
+
+    def _offered(self) -> np.ndarray:
+        """The player's options, as indices into the sight's."""
+        return self._options
 
     def latest_frames(self) -> Sequence[Picture]:
         return _frames(self._game, self._world)
@@ -209,10 +214,8 @@ class OnScreen(Game):
         """With no sight, it learns one."""
         if not game.options:
             raise GameError(f"{game.name} names its options as it goes, which a picture cannot show; declare them")
-        if sight and sight.options != game.options:
-            raise GameError(
-                f"the model plays {', '.join(sight.options)}, but {game.name} has {', '.join(game.options)}"
-            )
+        if sight:
+            self._check_options(game, sight)
         self.game = game.for_screen()
         self._learner = _Learner(self.game, sight)
         for name in ("name", "version", "totals", "horizon", "failure_cost", "rule_names", "pictures_per_second"):
@@ -229,6 +232,12 @@ class OnScreen(Game):
             option_keys=game.option_keys,
             recipes={**game.recipes, "default": game.recipes.get(RECIPE, _DEFAULT_RECIPE)},
         )
+
+    def _check_options(self, game: Game, sight: Sight) -> None:
+        if sight.options != game.options:
+            raise GameError(
+                f"the model plays {', '.join(sight.options)}, but {game.name} has {', '.join(game.options)}"
+            )
 
     @property
     def sight(self) -> Sight:
@@ -263,7 +272,7 @@ class OnScreen(Game):
         changed.settings = changed.game.settings
         return changed
 
-    def new_world(self) -> World:
+    def new_world(self) -> ScreenWorld:
         return ScreenWorld(self.game, self.sight)
 
     def new_rule_world(self) -> World:
@@ -274,7 +283,7 @@ class OnScreen(Game):
 
     def pictures(self, seed: int, choices: Sequence[int]) -> Iterator[Picture]:
         """With the boxes of what was seen."""
-        world = ScreenWorld(self.game, self.sight)
+        world = self.new_world()
         facts = new_question(self).facts
         world.start(seed)
         for choice in [*choices, None]:

@@ -9,6 +9,7 @@ import numpy as np
 from oracle.jit.policy import CompiledPolicy
 from oracle.schema import as_state
 from oracle.sight.observer import Observer, Seen
+from oracle.sight.recorded import for_game, game_facts
 from oracle.sight.sight import Sight
 from structured_policy import Decision, Policy, Question, RequestError, fold, located, shown, suggest
 
@@ -16,7 +17,9 @@ from structured_policy import Decision, Policy, Question, RequestError, fold, lo
 class ScreenPolicy:
     """Plays one game at a time from its pictures. It remembers what it saw, so call `reset` before each new game."""
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, *, game: str | None = None) -> None:
+        """`game` chooses among those of a model that has learnt several."""
+        policy = for_game(policy, game)
         self.sight = Sight.of(policy)
         self.policy = CompiledPolicy(policy.schema, policy.weights, policy.about, policy.companions)
         self.options = self.sight.options
@@ -28,11 +31,13 @@ class ScreenPolicy:
         self.reset()
 
     @classmethod
-    def from_pretrained(cls, name: str | os.PathLike[str], *, revision: str | None = None) -> "ScreenPolicy":
+    def from_pretrained(
+        cls, name: str | os.PathLike[str], *, revision: str | None = None, game: str | None = None
+    ) -> "ScreenPolicy":
         """Load a folder, else a bundled model, else "owner/name" from the hub."""
         policy = Policy.from_pretrained(name, revision=revision)
         with located(str(name)):
-            return cls(policy)
+            return cls(policy, game=game)
 
     def reset(self) -> None:
         """Forget the game so far."""
@@ -84,7 +89,8 @@ class ScreenPolicy:
         if self._question is None:
             raise RequestError("nothing has been seen yet; call decide first")
         question: Any = self._question
-        return {"state": as_state(self.policy.schema, question.rows, question.names, question.objects)}
+        state = as_state(self.policy.schema, question.rows, question.names, question.objects)
+        return {"state": game_facts(self.policy) | state}
 
     def seen(self) -> list[Seen]:
         """The player and the objects of the last decision, each with its box."""

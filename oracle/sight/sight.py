@@ -1,6 +1,7 @@
 """All that has been learnt about a game's pictures, and how it is stored in a model's folder."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -66,19 +67,28 @@ class Sight:
         plain = {"version": VERSION, **{name: part for name, part in parts.items() if name not in arrays}}
         return safetensors.numpy.save({**arrays, "settings": np.frombuffer(json.dumps(plain).encode(), np.uint8)})
 
+    def files(self) -> dict[str, bytes]:
+        """Its part of a model's folder."""
+        return {SIGHT_FILE: self.to_bytes()}
+
     @classmethod
     def of(cls, policy: Policy) -> "Sight":
         """The one in a model's folder."""
-        if SIGHT_FILE not in policy.companions:
+        return cls.from_files(policy.companions, policy.schema)
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes], model: Schema | None = None) -> "Sight":
+        """It must give the facts that `model` reads."""
+        if SIGHT_FILE not in files:
             raise ModelError("this model reads a game's facts, not its pictures; train one with --see screen")
         try:
-            parts: dict[str, Any] = safetensors.numpy.load(policy.companions[SIGHT_FILE])
+            parts: dict[str, Any] = safetensors.numpy.load(files[SIGHT_FILE])
             parts |= json.loads(parts.pop("settings").tobytes())
             version = parts.pop("version")
             if version == VERSION:
                 sight = cls(**{**parts, "options": tuple(parts["options"])})
                 sight._check()
-                if (sight.schema.facts, sight.schema.object_facts) != (policy.schema.facts, policy.schema.object_facts):
+                if model and (sight.schema.facts, sight.schema.object_facts) != (model.facts, model.object_facts):
                     raise ValueError("it gives other facts than the model reads")
                 return sight
         except (safetensors.SafetensorError, ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:

@@ -9,6 +9,7 @@ from typing import Any
 import structured_policy
 from policy_lab.flags.columns import add_columns
 from policy_lab.flags.common import add_model, add_output, add_switch
+from policy_lab.flags.recordings import add_recording_flags
 from structured_policy import PolicyError
 
 
@@ -46,12 +47,12 @@ def run_predict(request: str, model: str, revision: str | None = None, **table_o
 
 def score(parser: Parser) -> None:
     add_model(parser)
-    parser.add_argument(
-        "--data", required=True, metavar="PATH", help="labelled decisions, in any form that train takes"
-    )
+    text = "labelled decisions or recordings, in any form that train takes"
+    parser.add_argument("--data", action="append", required=True, metavar="PATH", help=text)
     parser.add_argument("--split", choices=("train", "validation", "test"), help="of a data set (test)")
     _add_change(parser)
     add_columns(parser)
+    add_recording_flags(parser, training=False)
     add_switch(parser, "--json", "print JSON")
 
 

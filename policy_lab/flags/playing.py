@@ -26,7 +26,8 @@ def frames(parser: Parser) -> None:
 
 def train(parser: Parser) -> None:
     add_game(parser, required=False, cluster=True)
-    parser.add_argument("--data", metavar="PATH", help="a table, JSON Lines, or a data set's folder or hub id")
+    text = "a table, JSON Lines, a data set's folder or hub id, or a recording; give it again for more recordings"
+    parser.add_argument("--data", action="append", metavar="PATH", help=text)
     add_output(parser, "DIR")
     _recipe(parser)
     parser.add_argument("--from", dest="start", metavar="MODEL", help="continue from this model")

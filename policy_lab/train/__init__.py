@@ -1,9 +1,10 @@
-"""Make a model, from a game or from labelled decisions."""
+"""Make a model, from a game, from labelled decisions or from a recording."""
 
 import time
 from typing import TYPE_CHECKING, Any
 
 from policy_lab.data.dataset import DataSet
+from policy_lab.data.recordings.folders import are_recordings, only_one
 from policy_lab.data.tables.reading import is_source
 from policy_lab.outputs import PathLike, output_folder
 from policy_lab.train.fit import find_device
@@ -40,11 +41,17 @@ def train(
 ) -> Policy:
     """Writes a model folder and returns its model. `start` is the model to continue from.
 
-    `settings` are the game's or, without a game, the flags for a table's columns. `minutes` count from `began`, a
-    `time.time()` that is now by default. For a game, `on_best(policy, point)` is called with each new best model.
+    `settings` are the game's or, without a game, the flags for a table's columns or for a recording. `data` may be a
+    list of recordings. `minutes` count from `began`, a `time.time()` that is now by default.
+    For a game, `on_best(policy, point)` is called with each new best model.
     """
     if game is None and data is None:
         raise PolicyError("name what to learn from: --game G or --data PATH")
+    has_recordings = are_recordings(data)
+    data = data if has_recordings else only_one(data)
+    if has_recordings and game is not None:
+        raise PolicyError("a recording is learnt from with no game; leave out --game")
+    see = None if has_recordings and see == "screen" else see
     if game is None and (resume or recipe != "default" or teacher or scheduler or see):
         flags = "--see, --teacher, --scheduler, --recipe and --resume"
         raise PolicyError(f"{flags} go with --game; to go on training on data, pass --from MODEL")
@@ -59,7 +66,10 @@ def train(
 
     with output_folder(out, holds_run, "a model", force=force, resume=None if game is None else resume) as folder:
         if game is None:
-            from policy_lab.train.from_data import train_on_data
+            if has_recordings:
+                from policy_lab.train.imitation import train_on_recordings as train_on_data
+            else:
+                from policy_lab.train.from_data import train_on_data
 
             deadline = time.monotonic() + limit.end - time.time()
             policy = train_on_data(

@@ -17,7 +17,7 @@ import pyarrow.csv as arrow_csv
 from policy_lab.data.decisions import DataError, Integers
 from policy_lab.data.tables.files.header import HEAD_ROWS, find_header
 from policy_lab.data.tables.files.kinds import HEAD_BYTES, open_bytes, open_text, read_head
-from policy_lab.data.tables.files.sheet import Sheet, check_width, make_sheet
+from policy_lab.data.tables.files.sheet import NoRowsError, Sheet, check_width, make_sheet
 from policy_lab.data.tables.files.writing import is_formula
 from policy_lab.data.tables.layout import Layout
 from structured_policy import shown
@@ -180,7 +180,7 @@ def read_delimited(path: Path, layout: Layout) -> Sheet:
     skipped = dialect.titles + dialect.header_lines
     if len(head) < HEAD_BYTES // 4 and not "".join(re.split(r"\r\n|\r|\n", head, maxsplit=skipped)[skipped:]).strip():
         _refuse_unclosed_quote(path, dialect)
-        raise DataError(f"{path}: there are no rows below the header")
+        raise NoRowsError.below(dialect.header, path)
     if "\N{REPLACEMENT CHARACTER}" in "".join(dialect.header):
         raise DataError(f"{path}: it is not UTF-8 text; save it as UTF-8")
     if dialect.delimiter == " ":

@@ -18,6 +18,18 @@ MAX_COLUMNS = 2000
 _TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 
 
+class NoRowsError(DataError):
+    """A table that has a header and nothing else."""
+
+    header: Sequence[str] = ()
+
+    @classmethod
+    def below(cls, header: Sequence[str], name: object) -> "NoRowsError":
+        error = cls(f"{name}: there are no rows below the header")
+        error.header = header
+        return error
+
+
 @dataclass
 class Sheet:
     name: str
@@ -115,7 +127,7 @@ def make_sheet(name: str, header: Sequence[str], columns: Iterable[Any], numbers
         seen.add(fold(title))
         named[title] = cells
     if not used.any():
-        raise DataError(f"{name}: there are no rows below the header")
+        raise NoRowsError.below(header, name)
     sheet = Sheet(name, named, numbers).only(used)
     _refuse_totals(sheet)
     return sheet
