@@ -14,7 +14,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from oracle.clock import Clocked
 from oracle.contract import Game
-from oracle.play.teachers import Advice, Teacher
+from oracle.play.teachers import Advice, StateTeacher
 from policy_lab.outputs import say
 from structured_policy import MAX_OPTIONS, MAX_REQUEST_BYTES, PolicyError, fold, shown
 
@@ -137,7 +137,7 @@ class AnswerFile:
             file.write(json.dumps([key, *advice]) + "\n")
 
 
-class ServerTeacher(Teacher):
+class ServerTeacher(StateTeacher):
     """`url` is the server's base, with `?model=NAME` if the model is not named after the game."""
 
     kind = "server"

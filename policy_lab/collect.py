@@ -10,7 +10,7 @@ from oracle.games import GameLike, make_game
 from oracle.parallel.workers import Workers
 from oracle.play.players import PlayerSpec
 from oracle.play.search import SearchSettings
-from oracle.play.teachers import Teacher
+from oracle.play.teachers import RuleTeacher, Teacher
 from policy_lab.client import AnswerFile, ServerTeacher
 from policy_lab.data.collection import Collection
 from policy_lab.data.dataset import DATA_TYPE, FORMAT_VERSION, SPLITS, DataSet, holds_data_set
@@ -38,9 +38,11 @@ def write_data_set(
     resume: bool,
     deadline: float = math.inf,
 ) -> DataSet:
-    """`teacher` is None for the search. Each split ends early where the time would run out."""
+    """`teacher` is None for the recipe's. Each split ends early where the time would run out."""
     game = setup.practice(recipe.variety, recipe.settings)
     recipe = recipe.but(variety=game.variety)
+    if teacher is None and recipe.teacher == "rule":
+        teacher = RuleTeacher(game)
     players: list[PlayerSpec]
     if isinstance(teacher, ServerTeacher):  # it plays, and every answer is kept
         recipe = recipe.but(players=("server",), rate=1.0)

@@ -63,7 +63,9 @@ def _teacher_text(teacher: Teacher | None) -> str:
         return teacher.address
     if isinstance(teacher, ModelTeacher):
         return digest(b"".join(tensor.tobytes() for tensor in teacher.policy.weights.values()))
-    return _function_text(teacher.function) if isinstance(teacher, FunctionTeacher) else "search"
+    if isinstance(teacher, FunctionTeacher):
+        return _function_text(teacher.function)
+    return teacher.kind if teacher else "search"
 
 
 def _named_files(game: Game) -> dict[str, str]:

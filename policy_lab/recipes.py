@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -50,6 +50,7 @@ class DataRecipe(RecipePart, frozen=True):
     decisions: Count = _MOST_DECISIONS  # in the training split
     held_out: Count = 1_000  # in each of the validation and test splits
     players: Annotated[tuple[str, ...], Meta(min_length=1)] = ("oracle", "random")  # they take turns, a game each
+    teacher: Literal["search", "rule"] = "search"  # unless the user names one
     rate: PositiveShare = 1.0  # the share of a game's decisions that is kept
     slips: Share = 0.05  # the share of answers replaced by a random one
     rollouts: Count = 1

@@ -25,14 +25,21 @@ class Teacher(ABC):
     gives_probabilities: ClassVar[bool] = False  # its values otherwise have a scale of their own
 
     @abstractmethod
+    def consult(self, game: Game, world: Any, question: Question, count: int) -> Advice:
+        """On the question that a world is waiting on."""
+
+
+class StateTeacher(Teacher):
+    """One that reads a request's state."""
+
+    @abstractmethod
     def advise(self, state: Mapping[str, Any], world: Any) -> Advice: ...
 
     def consult(self, game: Game, world: Any, question: Question, count: int) -> Advice:
-        """`advise`, on the question that a world is waiting on."""
         return self.advise(state_of(game, world, question, count), world)
 
 
-class FunctionTeacher(Teacher):
+class FunctionTeacher(StateTeacher):
     """The function takes a request's state and, if it has a second parameter, a copy of the plain game.
 
     It returns an option's name, or each option's value by name.
@@ -81,6 +88,21 @@ class ModelTeacher(FunctionTeacher):
         scores = self.policy.forward(schema.scale(own.facts[:count], self._scaling), objects).astype(float)
         weights = np.exp(scores - scores.max())
         return Advice(int(scores.argmax()), (weights / weights.sum()).tolist())
+
+
+class RuleTeacher(Teacher):
+    """The game's hand-written rule."""
+
+    kind = "rule"
+    gives_probabilities = True
+
+    def __init__(self, game: Game) -> None:
+        if not game.rule_names:
+            raise GameError(f"{game.name} has no rule to learn from; leave that teacher out")
+
+    def consult(self, game: Game, world: Any, question: Question, count: int) -> Advice:
+        row = int(world.rule(question.facts, count))
+        return Advice(row, [float(each == row) for each in range(count)])
 
 
 def _values(answer: Any, names: list[str]) -> list[float]:

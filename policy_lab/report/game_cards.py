@@ -9,6 +9,7 @@ from policy_lab.report.cards import card, markdown_table, model_card, plain
 from structured_policy import SIGHT_FILE, Policy
 
 _TEACHERS = {
+    "rule": "the game's hand-written rule",
     "search": "a search over the simulator",
     "server": "a decision server",
     "function": "a Python function",

@@ -108,7 +108,8 @@ def make_plan(
             stages.append(_stage_settings(given))
 
     if stages:
-        searches_for_data = not has_data and teacher is None and any(stage.reads_data for stage in stages)
+        has_teacher = teacher is not None or (recipe.data is not None and recipe.data.teacher == "rule")
+        searches_for_data = not has_data and not has_teacher and any(stage.reads_data for stage in stages)
         searches = searches_for_data or (not has_function and any(stage.searches for stage in stages))
     else:
         fault = None if has_function else copy_fault(game)

@@ -1,4 +1,4 @@
-"""A model as the teacher."""
+"""A model or the game's rule as the teacher."""
 
 import numpy as np
 import pytest
@@ -8,9 +8,9 @@ from oracle.games import make_game
 from oracle.games.platformer.game import Platformer
 from oracle.play.arena import Arena, Sampling
 from policy_lab.players import find_teacher
-from policy_lab.recipes import Recipe
+from policy_lab.recipes import DataRecipe, Recipe
 from policy_lab.train import train
-from policy_lab.train.stages import Rounds
+from policy_lab.train.stages import Imitate, Rounds
 from structured_policy import PolicyError
 
 
@@ -35,6 +35,18 @@ def test_rounds_copy_it(tmp_path):
     taught = [list(state["options"])[row] for state, row in zip(states, kept.notes["choice"], strict=True)]
     assert np.mean([each.choice for each in student.decide_many(states)] == np.array(taught)) > 0.6
     assert student.about["training"]["teacher"] == "model"
+
+
+def test_a_recipe_can_have_the_rule_label_its_data(tmp_path):
+    game = make_game("flappy")
+    data = DataRecipe(4000, 100, players=("rule",), teacher="rule")
+    recipe = Recipe(data, (Imitate(steps=10, batch=64),), validation_games=2, variety=())
+    student = train(tmp_path / "student", game=game, recipe=recipe, workers=1)
+    kept = Arena(game, "rule", sampling=Sampling(1.0, most=500)).play(1000).kept
+    states = list(kept.states(game.schema))
+    by_rule = np.array([list(state["options"])[row] for state, row in zip(states, kept.notes["choice"], strict=True)])
+    chosen = np.array([each.choice for each in student.decide_many(states)])
+    assert all(np.mean(chosen[by_rule == option] == option) > 0.7 for option in game.options)
 
 
 @pytest.mark.parametrize(("name", "message"), [("no-such-model", "module:function or a model"), ("flappy", "fact")])
