@@ -53,7 +53,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Question", "Batch", "RequestParts", "split_request", "field", "as_object",
     "parse_json", "read_json_lines", "MAX_OPTIONS", "MAX_OBJECTS", "MAX_REQUEST_BYTES",
     # Files and the hub
-    "SIGHT_FILE",
+    "SIGHT_FILE", "DETECTOR_FILE", "find_model", "read_model_file", "card_with_id",
     "MODEL_FILES", "holds_model", "staged", "write_files", "is_hub_id", "check_hub_id", "hub_download", "hub_upload",
     # The command line
     "main", "add_predict_arguments", "print_predictions", "exit_status",
@@ -1538,13 +1538,13 @@ class Policy:
     def from_pretrained(cls, name: str | os.PathLike[str], *, revision: str | None = None) -> Policy:
         """Load a folder, else a bundled model, else "owner/name" from the hub."""
         with located(str(name)):
-            return cls(*_read_model(_find_model(name, revision)))
+            return cls(*_read_model(find_model(name, revision, MODEL_FILES, _read_config, _read_model)))
 
     def files(self) -> dict[str, bytes]:
         """The model's folder, as file name to content."""
         config = {
             "model_type": _MODEL_TYPE,
-            "format_version": _format_version(self.schema, SIGHT_FILE in self.companions),
+            "format_version": _format_version(self.schema, self.companions),
             "layers": _layer_sizes(self.schema, self.hidden),
             "schema": self.schema.to_json(),
             "about": self.about,
@@ -1579,7 +1579,7 @@ class Policy:
             files[name] = _shipped(name).read_bytes()
         default = f'DEFAULT_MODEL = "{repo_id}"'.encode()
         files[_RUNTIME_FILE] = re.sub(rb'(?m)^DEFAULT_MODEL = ".*"', default, Path(__file__).read_bytes())
-        files[_CARD_FILE] = _card_with_id(files[_CARD_FILE], repo_id)
+        files[_CARD_FILE] = card_with_id(files[_CARD_FILE], repo_id)
         return files
 
     def push_to_hub(self, repo_id: str, *, private: bool = False) -> str:
@@ -1650,7 +1650,7 @@ def _read_stream(schema: Schema, requests: Iterable[Any]) -> Iterator[Batch]:
 # Files
 
 _MODEL_TYPE = "structured-policy"
-_NEWEST_FORMAT = 3
+_NEWEST_FORMAT = 4
 _CONFIG_FILE = "config.json"
 _WEIGHTS_FILE = "model.safetensors"
 _CARD_FILE = "README.md"
@@ -1658,7 +1658,9 @@ _SCORES_FILE = "scores.json"
 _EXAMPLE_FILE = "example.json"
 _CURVE_FILE = "curve.svg"
 SIGHT_FILE = "sight.safetensors"  # what turns a game's pictures into this model's requests
-_COMPANION_FILES = (_CARD_FILE, _SCORES_FILE, _EXAMPLE_FILE, _CURVE_FILE, SIGHT_FILE)
+DETECTOR_FILE = "detector.safetensors"  # what finds the objects for that sight, where it was trained on labels
+_FORMAT_OF_FILE = {SIGHT_FILE: 3, DETECTOR_FILE: 4}  # the first format that has it
+_COMPANION_FILES = (_CARD_FILE, _SCORES_FILE, _EXAMPLE_FILE, _CURVE_FILE, *_FORMAT_OF_FILE)
 MODEL_FILES = (_CONFIG_FILE, _WEIGHTS_FILE, *_COMPANION_FILES)
 
 _CONFIG_FIELDS: dict[str, tuple[type, ...]] = {
@@ -1678,9 +1680,9 @@ Load it with `structured_policy.Policy.from_pretrained("PATH_OR_HUB_ID")`.
 """
 
 
-def _format_version(schema: Schema, has_sight: bool) -> int:
+def _format_version(schema: Schema, companions: Iterable[str] = ()) -> int:
     """The oldest format that holds the model, so that older runtimes load all that they can."""
-    return 3 if has_sight else 2 if schema.has_objects else 1
+    return max([2 if schema.has_objects else 1, *(_FORMAT_OF_FILE.get(name, 1) for name in companions)])
 
 
 def _layer_sizes(schema: Schema, hidden: int) -> dict[str, int]:
@@ -1702,7 +1704,7 @@ def bundled_models() -> dict[str, Path]:
 def holds_model(folder: str | os.PathLike[str]) -> bool:
     """Whether the folder's config says that it is one of our models. It need not be a sound one."""
     try:
-        config = _read_file(Path(folder), _CONFIG_FILE)
+        config = read_model_file(Path(folder), _CONFIG_FILE)
     except ModelError:
         return False
     try:
@@ -1711,7 +1713,10 @@ def holds_model(folder: str | os.PathLike[str]) -> bool:
         return bool(re.match(rb'\{\s*"model_type": "%b"' % _MODEL_TYPE.encode(), config))  # a truncated one
 
 
-def _find_model(name: str | os.PathLike[str], revision: str | None) -> Path:
+def find_model(
+    name: str | os.PathLike[str], revision: str | None, files: Sequence[str], *checks: Callable[[Path], object]
+) -> Path:
+    """The folder that a name stands for. `files` and `checks` are for `hub_download`."""
     path = Path(os.path.expanduser(name))
     if os.fspath(name) and path.is_dir():
         folder = path
@@ -1720,7 +1725,7 @@ def _find_model(name: str | os.PathLike[str], revision: str | None) -> Path:
     elif path.is_file():
         raise ModelError(f"this is a file; name the folder that holds {_CONFIG_FILE} and {_WEIGHTS_FILE}")
     elif is_hub_id(name):
-        return hub_download(str(name), revision, "model", MODEL_FILES, _read_config, _read_model)
+        return hub_download(str(name), revision, "model", files, *checks)
     elif isinstance(name, str) and re.fullmatch(r"[^/\\.~]*", name):
         raise ModelError(f"no such folder or bundled model; {suggest(name, bundled_models())}")
     else:
@@ -1730,7 +1735,7 @@ def _find_model(name: str | os.PathLike[str], revision: str | None) -> Path:
     return folder
 
 
-def _read_file(folder: Path, name: str) -> bytes:
+def read_model_file(folder: Path, name: str) -> bytes:
     try:
         with open(folder / name, "rb") as file:
             content = file.read(min(os.fstat(file.fileno()).st_size, _MAX_MODEL_FILE_BYTES) + 1)
@@ -1742,11 +1747,13 @@ def _read_file(folder: Path, name: str) -> bytes:
 
 
 def _read_config(folder: Path) -> tuple[dict[str, Any], Schema]:
-    content = _read_file(folder, _CONFIG_FILE)
+    content = read_model_file(folder, _CONFIG_FILE)
     try:
         config = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise ModelError(f"{_CONFIG_FILE} is not valid JSON ({error}); fetch the model again") from None
+    if isinstance(config, dict) and config.get("model_type") == f"{_MODEL_TYPE}-detector":
+        raise ModelError("this is a detector, which finds objects and chooses nothing; give it to detect or --detector")
     if not isinstance(config, dict) or config.get("model_type") != _MODEL_TYPE:
         raise ModelError("this is some other kind of model, not a structured-policy one")
     version = config.get("format_version")
@@ -1756,7 +1763,7 @@ def _read_config(folder: Path) -> tuple[dict[str, Any], Schema]:
         # Other tools add fields of their own to a config.json.
         _checked_fields({name: config[name] for name in config.keys() & _CONFIG_FIELDS}, _CONFIG_FIELDS, "the config")
         schema = Schema.from_json(config["schema"])
-        if version not in (needed := _format_version(schema, False), _format_version(schema, True)):
+        if version not in (needed := _format_version(schema), *_FORMAT_OF_FILE.values()):
             raise ModelError(f"its schema needs format version {needed}, not {version}")
     except (ModelError, OverflowError) as error:
         raise ModelError(f"{_CONFIG_FILE} is damaged ({error}); fetch the model again") from None
@@ -1764,7 +1771,7 @@ def _read_config(folder: Path) -> tuple[dict[str, Any], Schema]:
 
 
 def _read_weights(folder: Path) -> dict[str, Any]:
-    content = _read_file(folder, _WEIGHTS_FILE)
+    content = read_model_file(folder, _WEIGHTS_FILE)
     if content.startswith(b"version https://git-lfs"):
         raise ModelError(f"{_WEIGHTS_FILE} is a Git LFS pointer, not the weights; run 'git lfs pull'")
     try:
@@ -1785,9 +1792,10 @@ def _read_model(folder: Path) -> tuple[Schema, dict[str, Singles], dict[str, Any
     weights = _checked_weights(weights, tensor_shapes(schema, hidden))
     if config["layers"] != _layer_sizes(schema, hidden):
         raise ModelError(f"{_CONFIG_FILE} gives other layer sizes than {_WEIGHTS_FILE} holds")
-    companions = {name: _read_file(folder, name) for name in _COMPANION_FILES if (folder / name).is_file()}
-    if config["format_version"] == _format_version(schema, True) and SIGHT_FILE not in companions:
-        raise ModelError(f"{SIGHT_FILE} is missing; fetch the model again")
+    companions = {name: read_model_file(folder, name) for name in _COMPANION_FILES if (folder / name).is_file()}
+    for name, version in _FORMAT_OF_FILE.items():
+        if config["format_version"] >= version and name not in companions:
+            raise ModelError(f"{name} is missing; fetch the model again")
     return schema, weights, config["about"], companions
 
 
@@ -1842,11 +1850,11 @@ def is_hub_id(name: object) -> bool:
     return isinstance(name, str) and bool(re.fullmatch(_HUB_ID, name, re.ASCII)) and not Path(name).parent.is_dir()
 
 
-def _card_with_id(card: bytes, repo_id: str) -> bytes:
+def card_with_id(card: bytes, repo_id: str) -> bytes:
     """The card with this id wherever it has the placeholder, or else the id of its last publishing."""
     if b"PATH_OR_HUB_ID" in card:
         return card.replace(b"PATH_OR_HUB_ID", repo_id.encode())
-    earlier = re.search(rb'Policy\.from_pretrained\("(%b)"' % _HUB_ID.encode(), card)
+    earlier = re.search(rb'(?:Policy|Detector)\.from_pretrained\("(%b)"' % _HUB_ID.encode(), card)
     if earlier is None:
         return card
     return re.sub(rb"(?<![\w./-])%b(?![\w/-]|\.\w)" % re.escape(earlier[1]), repo_id.encode(), card)

@@ -6,6 +6,7 @@ from typing import Any
 # Found on first use, so that importing one small module does not load numba.
 _MODULES = {
     "CompiledPolicy": "jit.policy",
+    "Detector": "sight.detector",
     "GameError": "errors",
     "PlainGame": "adapters.plain",
     "ScreenPolicy": "sight.policy",
@@ -13,7 +14,7 @@ _MODULES = {
     "check_game": "check",
     "declare": "schema",
 }
-__all__ = ["CompiledPolicy", "GameError", "PlainGame", "ScreenPolicy", "Setting", "check_game", "declare"]
+__all__ = ["CompiledPolicy", "Detector", "GameError", "PlainGame", "ScreenPolicy", "Setting", "check_game", "declare"]
 
 
 def __getattr__(name: str) -> Any:

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 import structured_policy
-from policy_lab.flags import answering, columns, common, desktop, exploring, playing, recordings, sharing
+from policy_lab.flags import answering, columns, common, desktop, detecting, exploring, playing, recordings, sharing
 from structured_policy import PolicyError
 
 Parser = argparse.ArgumentParser
@@ -20,7 +20,7 @@ _STDOUT, _STDERR = 1, 2
 
 _OPTIONAL_PACKAGES = (
     *("numba", "llvmlite", "loky", "pyarrow", "PIL", "tqdm", "torch", "threadpoolctl"),
-    *("filelock", "lightgbm", "msgspec", "narwhals", "scipy", "python_calamine"),
+    *("filelock", "lightgbm", "msgspec", "narwhals", "scipy", "python_calamine", "yaml", "pycocotools"),
     *("uvicorn", "backports", "onnx", "onnxscript", "onnxruntime", "av"),
 )
 _EXTRA_OF_PACKAGE = {
@@ -28,7 +28,7 @@ _EXTRA_OF_PACKAGE = {
     **dict.fromkeys(("mss", "pynput", "Xlib"), "desktop"),
 }
 _READ_TABLES = ("train", "explore")  # where they are given no game
-_EXTRA_OF_COMMAND = {"train": "train", "serve": "serve", "export": "export"}  # all others need "lab"
+_EXTRA_OF_COMMAND = {"train": "train", "train-detector": "train", "serve": "serve", "export": "export"}  # else "lab"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -47,6 +47,8 @@ _COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "frames": ("write a game's pictures with the boxes of its objects, for a detector", playing.frames),
     "download": ("fetch a data set from the hub, or rebuild a game's and check it", playing.download),
     "train": ("make a model from a game or from your own decisions", playing.train),
+    "train-detector": ("make a detector of objects from labelled frames", detecting.train_detector),
+    "detect": ("find the objects in images with a detector", detecting.detect),
     "score": ("measure a model on labelled decisions", answering.score),
     "evaluate": ("play whole games and report their totals", playing.evaluate),
     "record": ("record play as pictures and keys, at any game on the screen or at one of --game", desktop.record),
@@ -113,12 +115,15 @@ def _parse(argv: Sequence[str]) -> dict[str, Any]:
 def _run(argv: Sequence[str]) -> None:
     began = time.time()
     arguments = _parse(argv)
-    name = arguments.pop("command")
+    name = arguments.pop("command").replace("-", "_")
     as_json = arguments.pop("json", False)
     if name == "predict":
         answering.run_predict(**arguments)
         return
-    if name == "train":
+    if name == "detect":
+        import_module("policy_lab.detect").print_detections(**arguments)
+        return
+    if name in ("train", "train_detector"):
         arguments["began"] = began  # importing torch counts against --minutes
     module = import_module(f"policy_lab.{name}")
     with _prints_to_stderr() if "game" in arguments else nullcontext():

@@ -15,7 +15,7 @@ from oracle.contract import Game
 from oracle.games import is_built_in
 from oracle.play.teachers import FunctionTeacher, ModelTeacher, Teacher
 from policy_lab.client import ServerTeacher
-from structured_policy import PolicyError
+from structured_policy import DETECTOR_FILE, PolicyError
 
 _WORDS = {
     "game_version": "version of the game",
@@ -89,6 +89,8 @@ def run_identity(game: Game, teacher: Teacher | None, recipe: Mapping[str, Any])
         "teacher_digest": digest(_teacher_text(teacher)),
         "recipe": recipe,
     }
+    if game.sees_screen:
+        identity["detector"] = digest(game.model_files().get(DETECTOR_FILE, b""))
     return json.loads(json.dumps(identity, default=str))
 
 

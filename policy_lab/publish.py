@@ -5,7 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from policy_lab.outputs import PathLike, text_table
-from structured_policy import ModelError, Policy, check_hub_id, hub_upload, is_hub_id, located
+from structured_policy import (
+    DETECTOR_FILE,
+    ModelError,
+    Policy,
+    check_hub_id,
+    holds_model,
+    hub_upload,
+    is_hub_id,
+    located,
+)
 
 _SPACE_CARD = b"---\ntitle: structured-policy explorer\nsdk: static\n---\n"
 
@@ -23,6 +32,10 @@ def _contents(path: PathLike, repo_id: str) -> tuple[str, Mapping[str, bytes | P
         return "space", {"index.html": source.read_bytes(), "README.md": _SPACE_CARD}
     if not source.exists() and is_hub_id(path):
         raise ModelError(f"{path}: no such folder; the order is PATH, then owner/name")
+    if (source / DETECTOR_FILE).is_file() and not holds_model(source):
+        from oracle.sight.detector import Detector
+
+        return "model", Detector.from_pretrained(path).hub_files(repo_id)
     return "model", Policy.from_pretrained(path).hub_files(repo_id)
 
 

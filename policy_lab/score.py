@@ -12,6 +12,7 @@ from policy_lab.data.tables.changes import Changes, as_changes, changed, describ
 from policy_lab.data.tables.files.frames import FRAME_NAME
 from policy_lab.data.tables.files.kinds import is_frame
 from policy_lab.data.tables.reading import is_source, read_labelled
+from policy_lab.detection import is_labelled_frames
 from policy_lab.outputs import PathLike, say, text_table
 from policy_lab.report.metrics import measure
 from structured_policy import DEFAULT_MODEL, Policy, as_policy, located
@@ -30,7 +31,12 @@ def labelled_decisions(data: Any, policy: Policy, split: str = "test", **columns
 
 
 def score(
-    data: Any, *, model: PathLike | Policy = DEFAULT_MODEL, split: str = "test", change: Changes = (), **columns: Any
+    data: Any,
+    *,
+    model: PathLike | Policy = DEFAULT_MODEL,
+    split: str | None = None,
+    change: Changes = (),
+    **columns: Any,
 ) -> dict[str, Any]:
     """`data` is a table, a log, a DataFrame, or a data set's folder or hub id. `columns` are the column flags.
 
@@ -38,13 +44,19 @@ def score(
 
     With a `change`, such as "cost*1.1", the report also has each option's `shares`: observed, before and after.
     """
+    if any(map(is_labelled_frames, data if isinstance(data, list) else [data])):
+        from policy_lab.detection.metrics import score_detector
+
+        if change:
+            columns["change"] = change  # to be refused with the other flags of tables
+        return score_detector(only_one(data), model, split, **columns)
     policy = as_policy(model)
     if are_recordings(data):
         from policy_lab.data.recordings.scoring import score_recordings
 
-        return score_recordings(data, policy, change=change, split=split != "test", **columns)
+        return score_recordings(data, policy, change=change, split=split not in (None, "test"), **columns)
     data = only_one(data)
-    decisions = labelled_decisions(data, policy, split, **columns)
+    decisions = labelled_decisions(data, policy, split or "test", **columns)
     with located(FRAME_NAME if is_frame(data) else str(data)):
         scores = decisions.scores(policy)
         report = measure(decisions, scores)
@@ -56,6 +68,10 @@ def score(
 
 
 def describe(report: Mapping[str, Any]) -> str:
+    if "map50" in report:
+        from policy_lab.detection import metrics
+
+        return metrics.describe(report)
     if "key_macro_f1" in report:
         from policy_lab.report.imitated import describe_keys
 

@@ -5,13 +5,16 @@ from collections.abc import Mapping
 from importlib import import_module
 from inspect import isabstract
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from oracle.contract import Game
 from oracle.errors import GameError, exit_as_error
 from oracle.importing import find_attribute
 from oracle.settings import Setting
 from structured_policy import SIGHT_FILE, Policy, fold, shown, suggest
+
+if TYPE_CHECKING:
+    from oracle.sight.detector import DetectorLike
 
 REGISTRY = {
     "boss": "oracle.games.boss.game:Boss",
@@ -90,17 +93,23 @@ def _made(game: GameLike, settings: Mapping[str, Any]) -> Game:
     return made
 
 
-def make_game(game: GameLike, *, see: str | None = None, **settings: Any) -> Game:
-    """With see="screen", or where the game has no facts, its players get the facts that sight finds in its pictures."""
+def make_game(
+    game: GameLike, *, see: str | None = None, detector: "DetectorLike | None" = None, **settings: Any
+) -> Game:
+    """With see="screen", a detector, or a game without facts, its players get what sight finds in its pictures."""
     made = _made(game, settings)
     see = None if see is None else SEE.checked(see)
     if see == "facts" and (made.sees_screen or not made.has_facts):
         raise GameError(f"{made.name} gives only pictures; leave out --see facts")
-    if made.sees_screen or (made.has_facts and see != "screen"):
+    if see == "facts" and detector is not None:
+        raise GameError("a detector reads a game's pictures; leave out --see facts, or --detector")
+    if detector is None and (made.sees_screen or (made.has_facts and see != "screen")):
         return made
+    from oracle.sight.detector import as_detector
     from oracle.sight.playing import OnScreen
 
-    return OnScreen(made)
+    found = None if detector is None else as_detector(detector)
+    return OnScreen(made.game if isinstance(made, OnScreen) else made, detector=found)
 
 
 def as_playing(game: Game, policy: Policy) -> Policy:
@@ -128,4 +137,5 @@ def as_seen_by(game: Game, policy: Policy) -> Game:
 
     own_game = game.game if isinstance(game, OnScreen) else game
     recorded = Recorded.of(policy)
-    return ByKeys(own_game, Sight.of(policy), recorded) if recorded else OnScreen(own_game, Sight.of(policy))
+    sight = Sight.of(policy).with_detector(game.detector if isinstance(game, OnScreen) else None)
+    return ByKeys(own_game, sight, recorded) if recorded else OnScreen(own_game, sight)

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from oracle.contract import Picture
+from oracle.sight.detector import Detection
 from oracle.sight.observer import Seen
 
 _SIDE = 420  # pixels; a smaller picture is enlarged, to leave room for thin lines and letters
@@ -41,7 +42,7 @@ def with_boxes(frames: Sequence[Picture], seen: Sequence[Seen], background: Pict
     pen = ImageDraw.Draw(image)
     pen.fontmode = "1"
     for kind, box, (vx, vy), is_player in seen:
-        colour = _PLAYER_COLOUR if is_player else _KIND_COLOURS[ord(kind[0]) % len(_KIND_COLOURS)]
+        colour = _PLAYER_COLOUR if is_player else _KIND_COLOURS[sum(map(ord, kind)) % len(_KIND_COLOURS)]
         left, top, right, bottom = (edge * scale for edge in box)
         if is_player:  # for a white backdrop
             pen.rectangle((left - 3, top - 3, right + 2, bottom + 2), outline="black")
@@ -58,3 +59,17 @@ def with_boxes(frames: Sequence[Picture], seen: Sequence[Seen], background: Pict
             stroke_fill="black",
         )
     return np.asarray(image)
+
+
+def with_detections(picture: Picture, found: Sequence[Detection], kinds: Sequence[str]) -> Image.Image:
+    """The picture at its own size, with each box, its kind and its confidence."""
+    image = Image.fromarray(picture)
+    pen = ImageDraw.Draw(image)
+    for kind, (left, top, right, bottom), confidence in reversed(found):
+        colour = _KIND_COLOURS[kinds.index(kind) % len(_KIND_COLOURS)]
+        pen.rectangle((round(left) - 1, round(top) - 1, round(right), round(bottom)), outline=colour)
+        text = f"{' '.join(kind.split())} {confidence:.2f}"
+        x = max(min(left, image.width - pen.textlength(text, _font())), 0)
+        place, anchor = ((x, top - 2), "lb") if top > _font().size + 2 else ((x, bottom + 2), "lt")
+        pen.text(place, text, colour, _font(), anchor=anchor, stroke_width=1, stroke_fill="black")
+    return image

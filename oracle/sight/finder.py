@@ -7,13 +7,16 @@ import numpy as np
 
 from oracle.contract import Picture
 from oracle.sight.compiled.camera import follow, new_camera
-from oracle.sight.compiled.records import PANEL, Bytes, Records
+from oracle.sight.compiled.records import MOST_THINGS, PANEL, SCROLL, THING, Bytes, Records
 from oracle.sight.compiled.runs import new_scanner
 from oracle.sight.compiled.things import add_things, new_sorter
+from oracle.sight.detector import Detector
+from oracle.sight.detector.things import add_detections
 from oracle.sight.sight import Sight
 
 _PIXELS_A_GAP = 160  # of the picture's shorter side, for each blank pixel that a sprite may have inside it
 _WIDEST_GAP = 3
+_FRAME_STEP = 0.05  # of the picture's longer side: as far as a thing may move from one frame to the next
 
 
 class Found(NamedTuple):
@@ -63,3 +66,25 @@ class BackgroundFinder:
         twin._before = self._before
         twin._camera.scroll[:] = self._camera.scroll
         return twin
+
+
+class DetectorFinder:
+    """A thing is what the detector finds. It sees no terrain, and takes the view to stand still."""
+
+    def __init__(self, detector: Detector, size: tuple[int, int]) -> None:
+        self._detector = detector
+        self._size = size
+        self._found = Found(np.zeros(MOST_THINGS, THING), 0, np.zeros(size, np.uint8), np.zeros(1, SCROLL))
+
+    def find(self, frames: Sequence[Picture]) -> Found:
+        count = 0
+        for frame in reversed(frames):  # a sprite that flickers may be in the earlier one alone
+            count = add_detections(self._detector.find(frame), self._found.things, count, _FRAME_STEP * max(self._size))
+        return self._found._replace(count=count)
+
+    def copy(self) -> "DetectorFinder":
+        return DetectorFinder(self._detector, self._size)
+
+
+def new_finder(sight: Sight) -> Finder:
+    return DetectorFinder(sight.detector, sight.size) if sight.detector else BackgroundFinder(sight)

@@ -5,17 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oracle.contract import Picture
 from oracle.schema import NAME_COLUMN, Array
 from oracle.sight.compiled.facts import AIM, AIMED, CELL, OBJECT, SHARED, new_writer, write_facts
 from oracle.sight.compiled.records import Records, field_count
 from oracle.sight.compiled.tracks import NONE, new_tracker, track
-from oracle.sight.finder import BackgroundFinder, Finder
-from oracle.sight.schema import LAST_ACTIONS, kind_name
-from oracle.sight.sight import MAX_PIXELS, MIN_SIDE, Sight
-from structured_policy import RequestError
-
-FRAMES_SEEN = 2  # of a decision's, the latest
+from oracle.sight.finder import Finder, new_finder
+from oracle.sight.frames import checked_frames
+from oracle.sight.schema import LAST_ACTIONS
+from oracle.sight.sight import Sight
 
 _REACH = 0.15  # of the picture's longer side: the farthest that a thing is followed in a decision
 _FIRST_SHARED = NAME_COLUMN + 1
@@ -32,36 +29,12 @@ class Seen(NamedTuple):
     is_player: bool
 
 
-def _checked_frame(frame: Any, size: tuple[int, int] | None) -> Picture:
-    if not isinstance(frame, np.ndarray):
-        raise RequestError(f"a frame must be a NumPy array, got {type(frame).__name__}; convert it with numpy.asarray")
-    if frame.dtype != np.uint8:
-        raise RequestError(f"a frame must be of type uint8, from 0 to 255; got {frame.dtype}")
-    if frame.ndim != 3 or frame.shape[2] != 3:
-        raise RequestError(f"a frame must be RGB, of shape (height, width, 3); got {frame.shape}")
-    height, width, _ = frame.shape
-    if size is None and (min(height, width) < MIN_SIDE or height * width > MAX_PIXELS):
-        raise RequestError(f"a frame must be from {MIN_SIDE}×{MIN_SIDE} to 3840×2160 pixels, got {width}×{height}")
-    if size is not None and (height, width) != size:
-        raise RequestError(f"sight was learnt on frames of shape {(*size, 3)}, got {frame.shape}; give it that size")
-    return np.ascontiguousarray(frame)
-
-
-def checked_frames(frames: Any, size: tuple[int, int] | None) -> list[Picture]:
-    """The latest of a decision's frames, from one frame or a sequence of them. With no `size`, any will do."""
-    if not isinstance(frames, (list, tuple)) and getattr(frames, "ndim", None) != 4:
-        frames = [frames]
-    if not len(frames):
-        raise RequestError("there is no frame; give one, or a list of the latest ones")
-    return [_checked_frame(frame, size) for frame in frames[-FRAMES_SEEN:]]
-
-
 class Observer:
     """Make a new one for each game."""
 
     def __init__(self, sight: Sight, finder: Finder | None = None) -> None:
         self.sight = sight
-        self._finder = finder or BackgroundFinder(sight)
+        self._finder = finder or new_finder(sight)
         self._tracker = new_tracker(_REACH * max(sight.size), sight.player_looks, sight.player_range)
         self._row = np.zeros(_FIRST_CELL + len(sight.cells))
         self._row[_FIRST_ACTION:_FIRST_CELL] = np.nan
@@ -131,6 +104,5 @@ class Observer:
         x, y, vx, vy = self._tracker.motions[["x", "y", "vx", "vy"]][index].item()
         half_width = (right - left) / 2
         half_height = (bottom - top) / 2
-        return Seen(
-            kind_name(kind), (x - half_width, y - half_height, x + half_width, y + half_height), (vx, vy), is_player
-        )
+        box = (x - half_width, y - half_height, x + half_width, y + half_height)
+        return Seen(self.sight.kinds[kind], box, (vx, vy), is_player)

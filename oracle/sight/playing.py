@@ -13,12 +13,13 @@ from oracle.errors import GameError, exit_as_error
 from oracle.play.arena import new_world
 from oracle.play.question import Question, ask, new_question
 from oracle.schema import NAME_COLUMN, Array
+from oracle.sight.detector import Detector
 from oracle.sight.drawing import with_boxes
 from oracle.sight.learning import Moment, learn_sight
 from oracle.sight.observer import Observer
 from oracle.sight.schema import fact_notes
 from oracle.sight.sight import Sight
-from structured_policy import SIGHT_FILE, RequestError, Schema
+from structured_policy import RequestError, Schema
 
 RECIPE = "screen"  # a game's recipe of this name is its default for play from pictures
 
@@ -100,15 +101,16 @@ class _Watcher:
 class _Learner:
     """Learns a game's sight when it is first needed, once for all the variants of that game."""
 
-    def __init__(self, game: Game, sight: Sight | None) -> None:
+    def __init__(self, game: Game, sight: Sight | None, detector: Detector | None) -> None:
         self._game = game
         self._sight = sight
+        self._detector = detector
 
     def sight(self) -> Sight:
         if self._sight is None:
             try:
                 with exit_as_error(self._game.name):
-                    self._sight = learn_sight(_Watcher(self._game).takes, self._game.options)
+                    self._sight = learn_sight(_Watcher(self._game).takes, self._game.options, self._detector)
             except RequestError as error:
                 raise GameError(f"{self._game.name}: {error}") from None
         return self._sight
@@ -210,14 +212,15 @@ class OnScreen(Game):
 
     sees_screen = True
 
-    def __init__(self, game: Game, sight: Sight | None = None) -> None:
-        """With no sight, it learns one."""
+    def __init__(self, game: Game, sight: Sight | None = None, detector: Detector | None = None) -> None:
+        """With no sight, it learns one, whose finder is `detector` if that is given."""
         if not game.options:
             raise GameError(f"{game.name} names its options as it goes, which a picture cannot show; declare them")
         if sight:
             self._check_options(game, sight)
         self.game = game.for_screen()
-        self._learner = _Learner(self.game, sight)
+        self._learner = _Learner(self.game, sight, detector)
+        self.detector = detector
         for name in ("name", "version", "totals", "horizon", "failure_cost", "rule_names", "pictures_per_second"):
             setattr(self, name, getattr(game, name))
         self.evaluation_games = game.evaluation_games
@@ -260,7 +263,7 @@ class OnScreen(Game):
         return self.sight.most_objects
 
     def model_files(self) -> dict[str, bytes]:
-        return {SIGHT_FILE: self.sight.to_bytes()}
+        return self.sight.files()
 
     def __getstate__(self) -> dict[str, Any]:
         self._learner.sight()  # or each worker would learn it anew

@@ -8,6 +8,7 @@ import numpy as np
 
 from oracle.jit.policy import CompiledPolicy
 from oracle.schema import as_state
+from oracle.sight.detector import DetectorLike, as_detector
 from oracle.sight.observer import Observer, Seen
 from oracle.sight.recorded import for_game, game_facts
 from oracle.sight.sight import Sight
@@ -17,10 +18,13 @@ from structured_policy import Decision, Policy, Question, RequestError, fold, lo
 class ScreenPolicy:
     """Plays one game at a time from its pictures. It remembers what it saw, so call `reset` before each new game."""
 
-    def __init__(self, policy: Policy, *, game: str | None = None) -> None:
-        """`game` chooses among those of a model that has learnt several."""
+    def __init__(self, policy: Policy, *, game: str | None = None, detector: DetectorLike | None = None) -> None:
+        """`game` chooses among those of a model that has learnt several.
+
+        `detector` takes the place of the one that the model holds, and must know the same kinds.
+        """
         policy = for_game(policy, game)
-        self.sight = Sight.of(policy)
+        self.sight = Sight.of(policy).with_detector(None if detector is None else as_detector(detector))
         self.policy = CompiledPolicy(policy.schema, policy.weights, policy.about, policy.companions)
         self.options = self.sight.options
         self._indices = {fold(name): index for index, name in enumerate(self.options)}
@@ -32,12 +36,17 @@ class ScreenPolicy:
 
     @classmethod
     def from_pretrained(
-        cls, name: str | os.PathLike[str], *, revision: str | None = None, game: str | None = None
+        cls,
+        name: str | os.PathLike[str],
+        *,
+        revision: str | None = None,
+        game: str | None = None,
+        detector: DetectorLike | None = None,
     ) -> "ScreenPolicy":
         """Load a folder, else a bundled model, else "owner/name" from the hub."""
         policy = Policy.from_pretrained(name, revision=revision)
         with located(str(name)):
-            return cls(policy, game=game)
+            return cls(policy, game=game, detector=detector)
 
     def reset(self) -> None:
         """Forget the game so far."""

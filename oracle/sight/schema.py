@@ -65,16 +65,12 @@ _NOTES = {
 }
 
 
-def kind_name(number: int) -> str:
-    return chr(ord("a") + number)
-
-
 def _cell_names(sight: "Sight") -> list[str]:
     return [f"{'near' if cell[-1] else 'terrain'}_{number}" for number, cell in enumerate(sight.cells)]
 
 
 def fact_notes(sight: "Sight") -> dict[str, str]:
-    notes = dict(_NOTES)
+    notes = _NOTES | ({"kind": "the label that the detector gives the object"} if sight.detector else {})
     for name, (left, top, right, bottom, follows) in zip(_cell_names(sight), sight.cells.tolist(), strict=True):
         origin = "the player" if follows else "the top left corner"
         notes[name] = f"the share of terrain at x {left:g} to {right:g} and y {top:g} to {bottom:g} from {origin}"
@@ -142,7 +138,7 @@ def sight_schema(sight: "Sight") -> Schema:
     shared = [Fact(name, "shared", "boolean" if name == "player_seen" else "number") for name in SHARED.names or ()]
     actions = [Fact(name, "shared", "category", required=False, categories=sight.options) for name in LAST_ACTIONS]
     cells = _cell_names(sight)
-    kind = Fact("kind", "object", "category", categories=tuple(map(kind_name, range(len(sight.kind_looks)))))
+    kind = Fact("kind", "object", "category", categories=sight.kinds)
     object_facts = [name for name in OBJECT.names or () if len(sight.aims) or name not in AIMED]
     inputs = [
         *_shared_inputs(sight, side),

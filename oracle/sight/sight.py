@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,12 +12,12 @@ import safetensors.numpy
 from oracle.schema import Array
 from oracle.sight.compiled.facts import AIM, CELL
 from oracle.sight.compiled.records import COLOUR_CODES, LOOK_SIZE, MOST_THINGS, PANEL, Bytes, field_count
+from oracle.sight.detector import Detector
+from oracle.sight.frames import MAX_PIXELS, MIN_SIDE
 from oracle.sight.schema import sight_schema
-from structured_policy import SIGHT_FILE, ModelError, Policy, Schema
+from structured_policy import DETECTOR_FILE, SIGHT_FILE, ModelError, Policy, Schema
 
 VERSION = 1
-MAX_PIXELS = 3840 * 2160
-MIN_SIDE = 16
 
 _MOST_ROWS = 4096  # of a stored table
 
@@ -32,9 +32,9 @@ class Sight:
     # For the finder
     scroll_reach_x: int  # the farthest that the view moves in a decision; 0 if it never does
     scroll_reach_y: int
-    background: Bytes  # (height, width, 3), but with no rows if the view scrolls
+    background: Bytes  # (height, width, 3), but with no rows if the view scrolls or there is a detector
     background_terrain: Bytes  # (height, width), likewise: 1 where the background is terrain
-    roles: Bytes  # (COLOUR_CODES,) of Role
+    roles: Bytes  # (COLOUR_CODES,) of Role, but with no rows if there is a detector
     panels: Array  # (panels, the fields of PANEL)
     kind_looks: Array  # (kinds, LOOK_SIZE)
 
@@ -45,6 +45,8 @@ class Sight:
     field: Array  # as player_range, of the picture less its borders
     cells: Array  # (cells, the fields of CELL)
 
+    detector: Detector | None = None  # finds the things, in place of the background and the colours
+
     @property
     def size(self) -> tuple[int, int]:
         return self.height, self.width
@@ -52,6 +54,12 @@ class Sight:
     @property
     def scrolls(self) -> bool:
         return bool(self.scroll_reach_x or self.scroll_reach_y)
+
+    @cached_property
+    def kinds(self) -> tuple[str, ...]:
+        """A detector's have its labels' names, and learnt ones have letters."""
+        letters = (chr(ord("a") + number) for number in range(len(self.kind_looks)))
+        return self.detector.kinds if self.detector else tuple(letters)
 
     @cached_property
     def schema(self) -> Schema:
@@ -63,13 +71,25 @@ class Sight:
 
     def to_bytes(self) -> bytes:
         parts = self.__getstate__()
+        del parts["detector"]  # which has a file of its own
         arrays = {name: np.ascontiguousarray(part) for name, part in parts.items() if isinstance(part, np.ndarray)}
         plain = {"version": VERSION, **{name: part for name, part in parts.items() if name not in arrays}}
         return safetensors.numpy.save({**arrays, "settings": np.frombuffer(json.dumps(plain).encode(), np.uint8)})
 
     def files(self) -> dict[str, bytes]:
         """Its part of a model's folder."""
-        return {SIGHT_FILE: self.to_bytes()}
+        return {SIGHT_FILE: self.to_bytes()} | ({DETECTOR_FILE: self.detector.to_bytes()} if self.detector else {})
+
+    def with_detector(self, detector: Detector | None) -> "Sight":
+        """With another detector of the same kinds in place of its own. None leaves it as it is."""
+        if detector is None:
+            return self
+        if self.detector is None:
+            raise ModelError("--detector: this model was trained without one, and knows other kinds; train a new one")
+        if sorted(detector.kinds) != sorted(self.kinds):
+            known = ", ".join(self.kinds)
+            raise ModelError(f"--detector: it finds {', '.join(detector.kinds)}, but the model knows {known}")
+        return replace(self, detector=detector.in_order(self.kinds))
 
     @classmethod
     def of(cls, policy: Policy) -> "Sight":
@@ -81,12 +101,14 @@ class Sight:
         """It must give the facts that `model` reads."""
         if SIGHT_FILE not in files:
             raise ModelError("this model reads a game's facts, not its pictures; train one with --see screen")
+        stored = files.get(DETECTOR_FILE)
+        detector = None if stored is None else Detector.from_bytes(stored)
         try:
             parts: dict[str, Any] = safetensors.numpy.load(files[SIGHT_FILE])
             parts |= json.loads(parts.pop("settings").tobytes())
             version = parts.pop("version")
             if version == VERSION:
-                sight = cls(**{**parts, "options": tuple(parts["options"])})
+                sight = cls(**{**parts, "options": tuple(parts["options"])}, detector=detector)
                 sight._check()
                 if model and (sight.schema.facts, sight.schema.object_facts) != (model.facts, model.object_facts):
                     raise ValueError("it gives other facts than the model reads")
@@ -107,11 +129,11 @@ class Sight:
         for name, (low, high) in numbers.items():
             if type(getattr(self, name)) is not int or not low <= getattr(self, name) <= high:
                 raise ValueError(f"{name} is out of range")
-        rows = 0 if self.scrolls else self.height
+        rows = 0 if self.scrolls or self.detector else self.height
         shapes = {
             "background": (np.uint8, (rows, self.width, 3)),
             "background_terrain": (np.uint8, (rows, self.width)),
-            "roles": (np.uint8, (COLOUR_CODES,)),
+            "roles": (np.uint8, (0 if self.detector else COLOUR_CODES,)),
             "panels": (float, (min(len(self.panels), _MOST_ROWS), field_count(PANEL))),
             "kind_looks": (float, (min(len(self.kind_looks), _MOST_ROWS) or 1, LOOK_SIZE)),
             "player_looks": (float, (min(len(self.player_looks), _MOST_ROWS), LOOK_SIZE)),

@@ -9,6 +9,7 @@ from typing import Any
 import structured_policy
 from policy_lab.flags.columns import add_columns
 from policy_lab.flags.common import add_model, add_output, add_switch
+from policy_lab.flags.detecting import add_confidence
 from policy_lab.flags.recordings import add_recording_flags
 from structured_policy import PolicyError
 
@@ -47,9 +48,11 @@ def run_predict(request: str, model: str, revision: str | None = None, **table_o
 
 def score(parser: Parser) -> None:
     add_model(parser)
-    text = "labelled decisions or recordings, in any form that train takes"
+    text = "labelled decisions or recordings, in any form that train takes, or a detector's data.yaml"
     parser.add_argument("--data", action="append", required=True, metavar="PATH", help=text)
-    parser.add_argument("--split", choices=("train", "validation", "test"), help="of a data set (test)")
+    text = "of a data set (test), or of labelled frames (validation)"
+    parser.add_argument("--split", choices=("train", "validation", "test"), help=text)
+    add_confidence(parser)
     _add_change(parser)
     add_columns(parser)
     add_recording_flags(parser, training=False)

@@ -16,11 +16,17 @@ def add_model(parser: Parser) -> None:
     parser.add_argument("--model", help="a folder, a bundled name or a hub id (pacman)")
 
 
+def add_detector(parser: Parser) -> None:
+    text = "what train-detector made, to find the objects on the screen (the model's own, or else sight needs none)"
+    parser.add_argument("--detector", metavar="DIR", help=text)
+
+
 def add_game_name(parser: Parser, *, required: bool = True) -> None:
     text = "a built-in game, module:Class, gym:ENV_ID or atari:NAME; with --help, lists its settings too"
     parser.add_argument("--game", required=required, help=text)
     text = "what a player is given: the game's facts, or what sight finds on its screen (facts, if it has any)"
     parser.add_argument("--see", metavar="facts|screen", help=text)
+    add_detector(parser)
 
 
 def add_game(parser: Parser, *, required: bool = True, cluster: bool = False) -> None:

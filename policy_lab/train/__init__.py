@@ -9,11 +9,12 @@ from policy_lab.data.tables.reading import is_source
 from policy_lab.outputs import PathLike, output_folder
 from policy_lab.train.fit import find_device
 from policy_lab.train.folder import RunFolder, forget_run, holds_run
-from policy_lab.train.schedule import TimeLimit
+from policy_lab.train.schedule import TimeLimit, check_minutes_and_seed
 from structured_policy import Policy, PolicyError, as_policy
 
 if TYPE_CHECKING:
     from oracle.games import GameLike
+    from oracle.sight.detector import DetectorLike
     from policy_lab.players import TeacherName
     from policy_lab.recipes import Recipe
     from policy_lab.train.run import OnBest
@@ -35,6 +36,7 @@ def train(
     workers: int | None = None,
     scheduler: str | None = None,
     see: str | None = None,
+    detector: "DetectorLike | None" = None,
     on_best: "OnBest | None" = None,
     began: float | None = None,
     **settings: Any,
@@ -55,12 +57,11 @@ def train(
     if game is None and (resume or recipe != "default" or teacher or scheduler or see):
         flags = "--see, --teacher, --scheduler, --recipe and --resume"
         raise PolicyError(f"{flags} go with --game; to go on training on data, pass --from MODEL")
+    if game is None and detector is not None:
+        raise PolicyError("--detector goes with pictures: --game G, or a recording")
     if game is not None and data is not None and is_source(data):
         raise PolicyError("with --game, --data is a folder that 'collect' wrote; leave --game out for a table or a log")
-    if minutes is not None and not minutes > 0:
-        raise PolicyError(f"--minutes: expected a number over 0, got {minutes}")
-    if seed is not None and not 0 <= seed < 1 << 32:
-        raise PolicyError(f"--seed: expected a number from 0 to 2^32 - 1, got {seed}")
+    check_minutes_and_seed(minutes, seed)
     limit = TimeLimit(began or time.time(), minutes)
     start = None if start is None else as_policy(start)
 
@@ -94,6 +95,7 @@ def train(
                 seed=seed,
                 workers=pool,
                 see=see,
+                detector=detector,
                 on_best=on_best,
                 settings=settings,
             )

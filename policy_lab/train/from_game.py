@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from threadpoolctl import threadpool_limits
@@ -26,6 +26,9 @@ from policy_lab.train.stages import Imitate
 from policy_lab.train.stages.base import Context
 from policy_lab.train.validation import DataValidation, PlayValidation, Validation
 from structured_policy import Policy
+
+if TYPE_CHECKING:
+    from oracle.sight.detector import DetectorLike
 
 
 def _open_checkpoint(plan: Plan, folder: RunFolder) -> Checkpoint:
@@ -57,10 +60,11 @@ def train_for_game(
     seed: int | None,
     workers: Workers,
     see: str | None,
+    detector: "DetectorLike | None",
     on_best: OnBest | None,
     settings: Mapping[str, Any],
 ) -> Policy:
-    game = make_game(game, see=see, **settings)
+    game = make_game(game, see=see, detector=detector, **settings)
     game = game if start is None else as_seen_by(game, start)
     recipe = find_recipe(recipe, game.recipes)
     recipe = recipe if seed is None else recipe.but(seed=seed)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from oracle import seeds
+from structured_policy import PolicyError
 
 if TYPE_CHECKING:  # training on a table needs no stage, and should not wait for numba
     from policy_lab.train.stages import StageSettings
@@ -17,6 +18,13 @@ _CHECKING_SHARE = 0.05  # at most, for the contract's checks and for each valida
 _ALL_VALIDATION_SHARE = 0.2
 _RELEASE_SHARE = 0.12  # at most, for the last validation and the evaluation games
 _RELEASE_GRACE_SECONDS = 3
+
+
+def check_minutes_and_seed(minutes: float | None, seed: int | None) -> None:
+    if minutes is not None and not minutes > 0:
+        raise PolicyError(f"--minutes: expected a number over 0, got {minutes}")
+    if seed is not None and not 0 <= seed < 1 << 32:
+        raise PolicyError(f"--seed: expected a number from 0 to 2^32 - 1, got {seed}")
 
 
 class TimeLimit:

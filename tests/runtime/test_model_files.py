@@ -8,7 +8,17 @@ import safetensors.numpy
 from helpers import ROOT, example, random_policy, run_python
 from skies import SKY
 
-from structured_policy import MODEL_FILES, SIGHT_FILE, Fact, Input, ModelError, Policy, Schema, bundled_models
+from structured_policy import (
+    DETECTOR_FILE,
+    MODEL_FILES,
+    SIGHT_FILE,
+    Fact,
+    Input,
+    ModelError,
+    Policy,
+    Schema,
+    bundled_models,
+)
 
 
 @pytest.fixture
@@ -88,7 +98,7 @@ def config(old, new):
         (tensors(score_bias=np.full(1, np.nan, np.float32)), "NaN"),
         (tensors(score_bias=np.zeros(1, np.int32)), "must be float32"),
         (("config.json", lambda content: content[:99]), "not valid JSON"),
-        (config(b'"format_version": 1', b'"format_version": 4'), "newer"),
+        (config(b'"format_version": 1', b'"format_version": 5'), "newer"),
         (config(b'"format_version": 1', b'"format_version": 3'), "sight.safetensors is missing"),
         (config(b'"format_version": 1', b'"format_version": 2'), "needs format version 1"),
         (config(b'"structured-policy"', b'"bert"'), "other kind of model"),
@@ -149,7 +159,7 @@ def test_companions_are_given_and_read_back(pacman, tmp_path):
     bare.with_companions(**given).save_pretrained(tmp_path)
     loaded = Policy.from_pretrained(tmp_path)
     assert {name: getattr(loaded, name) for name in given} == given and bare.scores is None
-    assert sorted(path.name for path in tmp_path.iterdir()) == sorted(set(MODEL_FILES) - {SIGHT_FILE})
+    assert sorted(path.name for path in tmp_path.iterdir()) == sorted(set(MODEL_FILES) - {SIGHT_FILE, DETECTOR_FILE})
 
 
 def fields_in(value):

@@ -7,7 +7,9 @@ import numpy as np
 
 from oracle.sight.compiled.facts import AIM, CELL
 from oracle.sight.compiled.records import LOOK_SIZE, PANEL, field_count
+from oracle.sight.detector import Detector
 from oracle.sight.learning.aim import find_aims
+from oracle.sight.learning.detected import first_size, no_scenery, with_player
 from oracle.sight.learning.layout import find_cells, find_field, find_panels, outside_panels, without_panels
 from oracle.sight.learning.looks import common_looks
 from oracle.sight.learning.player import find_player
@@ -23,17 +25,17 @@ _MOST_KINDS = 12
 _KIND_RADIUS = 0.8
 
 
-def learn_sight(takes: Takes, options: Sequence[str]) -> Sight:
-    """Goes through the takes twice: for the scenery, and then for the things on it."""
-    samples = collect_samples(takes)
-    height, width, _ = samples[0].frame.shape
+def learn_sight(takes: Takes, options: Sequence[str], detector: Detector | None = None) -> Sight:
+    """Goes through the takes twice: for the scenery, and then for the things on it. A detector needs no scenery."""
+    samples = [] if detector else collect_samples(takes)
+    height, width = first_size(takes) if detector else samples[0].frame.shape[:2]
     whole = np.array([0, 0, width, height], float)
     sight = Sight(
         options=tuple(sorted(options, key=fold)),
         height=height,
         width=width,
         most_objects=_MOST_OBJECTS,
-        **learn_scenery(samples)._asdict(),
+        **(no_scenery(width) if detector else learn_scenery(samples))._asdict(),
         panels=np.zeros((0, field_count(PANEL))),
         kind_looks=np.zeros((1, LOOK_SIZE)),
         player_looks=np.zeros((0, LOOK_SIZE)),
@@ -41,7 +43,10 @@ def learn_sight(takes: Takes, options: Sequence[str]) -> Sight:
         aims=np.zeros((0, field_count(AIM))),
         field=whole,
         cells=np.zeros((0, field_count(CELL))),
+        detector=detector,
     )
+    if detector:
+        return with_player(sight, takes)
     sightings = follow_things(takes, sight)
     if not len(sightings):
         return sight

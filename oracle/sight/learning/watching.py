@@ -9,7 +9,8 @@ from oracle.contract import Picture
 from oracle.errors import GameError
 from oracle.sight.compiled.records import THING, Records
 from oracle.sight.compiled.tracks import MOTION
-from oracle.sight.observer import Observer, checked_frames
+from oracle.sight.frames import checked_frames
+from oracle.sight.observer import Observer
 from oracle.sight.sight import Sight
 
 UNKNOWN = -1
