@@ -52,6 +52,7 @@ _COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "score": ("measure a model on labelled decisions", answering.score),
     "evaluate": ("play whole games and report their totals", playing.evaluate),
     "record": ("record play as pictures and keys, at any game on the screen or at one of --game", desktop.record),
+    "play": ("let a model play on the real screen, or open a game in a window to play or watch", desktop.play),
     "review": ("turn recorded play into a file to correct", answering.review),
     "serve": ("answer requests over HTTP, as Ollama does", sharing.serve),
     "export": ("write a model as ONNX or JavaScript", sharing.export),

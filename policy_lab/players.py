@@ -54,20 +54,27 @@ def note_other_version(game: Game, made_for: Any, what: str) -> None:
         say(f"{what} was made for version {shown(version)} of {game.name}, which is now at version {game.version}.")
 
 
-def find_player(game: Game, player: PlayerName, workers: Workers | None = None) -> tuple[Game, PlayerSpec]:
-    """A built-in player, a server, a function or a model, and the game set up for it."""
+def identify_player(game: Game, player: PlayerName, workers: Workers | None = None) -> PlayerSpec:
+    """A built-in player, a server, a function or a model."""
     if is_url(player):
-        return game, ServerTeacher(str(player), game, timed=True)
+        return ServerTeacher(str(player), game, timed=True)
     if callable(player) or is_function(player):
-        return game, find_teacher(game, player if callable(player) else str(player), workers)
+        return find_teacher(game, player if callable(player) else str(player), workers)
     if isinstance(player, str) and fold(player) in player_kinds(game):
-        return game, fold(player)
+        return fold(player)
     try:
-        policy = as_policy(player)
+        return as_policy(player)
     except ModelError as error:
         if not str(player).isalnum():
             raise
         raise ModelError(f"{error} (other players: {', '.join(player_kinds(game))}, or a URL)") from None
-    note_other_version(game, policy.about, "The model")
-    policy = as_playing(game, policy)
+
+
+def find_player(game: Game, player: PlayerName, workers: Workers | None = None) -> tuple[Game, PlayerSpec]:
+    """The player, and the game set up for it."""
+    found = identify_player(game, player, workers)
+    if not isinstance(found, Policy):
+        return game, found
+    note_other_version(game, found.about, "The model")
+    policy = as_playing(game, found)
     return as_seen_by(game, policy).for_model(policy.schema), policy

@@ -28,6 +28,7 @@ COMMANDS = [
     "evaluate --game pacman --player pacman --seeds 1",
     "evaluate --game flappy --player flappy --seeds 1 --max-pipes 2 --workers 1",
     "evaluate --game atari:Pong --player random --seeds 1 --workers 1",
+    "record --game atari:Pong --player random --minutes 0.1 --out takes",
     "train --game gym:CartPole-v1 --recipe recipe.toml --horizon 3 --workers 2 --out cartpole",
     "score --model cartpole --data cartpole/dataset",
     "explore --game tetris --player tetris --seeds 1 --max-pieces 9 --out tetris.gif",
@@ -71,6 +72,7 @@ def test_the_lowest_versions_work(tmp_path):
         "install",
         "--only-binary",
         ":all:",
+        *("--no-binary", "evdev"),  # pynput needs it on Linux, and it has no wheel
         "--no-compile",
         *lowest_versions(),
         "pytest",

@@ -11,7 +11,7 @@ MOST_REACTION_MS = 2000
 
 def number(flag: str, value: Any, low: float, high: float, default: float) -> float:
     if value is None:
-        return default
+        return float(default)
     if not isinstance(value, (int, float)) or not low <= value <= high:
         raise PolicyError(f"{flag}: expected a number from {low:g} to {high:g}, got {shown(value)}")
     return float(value)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +14,7 @@ from oracle.seeds import parse_seeds, training_seeds
 from policy_lab.desktop.game_take import GameTake
 from policy_lab.desktop.live import LiveGame, Move
 from policy_lab.desktop.pacing import Pace, Stop, stop_on_signals
-from policy_lab.desktop.programs import Program
+from policy_lab.desktop.players import Players
 from policy_lab.desktop.replaying import Replayer, command_of
 from policy_lab.desktop.take import GameInfo, TakeInfo
 from policy_lab.desktop.takeover import Takeover, takeover_help
@@ -33,17 +32,6 @@ def seeds_to_play(seeds: str | Iterable[int] | None) -> Iterable[int]:
     return iter(lambda: training_seeds(rng, 1)[0], None)
 
 
-@dataclass
-class Players:
-    player: Program | None = None  # or else a person
-    model: Program | None = None  # plays for as long as the player does not take over
-    takeover_key: str | None = None
-
-    @property
-    def programs(self) -> list[Program]:
-        return [each for each in (self.player, self.model) if each]
-
-
 class _Step(NamedTuple):
     """A decision, or one frame of it."""
 
@@ -52,8 +40,8 @@ class _Step(NamedTuple):
 
 
 class _Sitting:
-    def __init__(self, live: LiveGame, players: Players, window: Window | None, stop: Stop) -> None:
-        self._live = live
+    def __init__(self, players: Players, window: Window | None, stop: Stop) -> None:
+        live = self._live = players.live
         self._players = players
         self._window = window
         self._stop = stop
@@ -195,10 +183,9 @@ def _say_keys(live: LiveGame) -> None:
     say(f"The keys of {live.game.name}: {', '.join(meanings)}. Esc ends.")
 
 
-def play_games(
-    live: LiveGame, players: Players, seeds: Iterable[int], seconds: float, recording: Path | None = None
-) -> dict[str, Any]:
+def play_games(players: Players, seeds: Iterable[int], seconds: float, recording: Path | None = None) -> dict[str, Any]:
     """Until the seeds or the seconds of play run out. There is a window unless programs alone are being recorded."""
+    live = players.live
     rate = live.game.pictures_per_second
     left = max(np.rint(seconds * rate), 1)  # decisions
     games = []
@@ -213,7 +200,7 @@ def play_games(
             _say_keys(live)
         total = seconds if math.isfinite(seconds) else 0
         bar = stack.enter_context(progress_bar("record", total, unit="s", unit_scale=True, disable=window is not None))
-        sitting = _Sitting(live, players, window, stop)
+        sitting = _Sitting(players, window, stop)
         for seed in seeds:
             sitting.start(seed)
             if stop.asked:

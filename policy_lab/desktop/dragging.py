@@ -6,7 +6,8 @@ from PIL import Image
 
 from policy_lab.desktop.access import import_tk
 from policy_lab.desktop.pacing import Pace, Stop
-from policy_lab.desktop.screen import Region, Screen, parse_region
+from policy_lab.desktop.region import Region, parse_region
+from policy_lab.desktop.screen import Screen
 from policy_lab.desktop.window import new_root
 from structured_policy import PolicyError
 

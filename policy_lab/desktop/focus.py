@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 from policy_lab.desktop.access import uses_x11
-from policy_lab.desktop.screen import Region
+from policy_lab.desktop.region import Region
 
 
 class Focus:

@@ -113,10 +113,17 @@ class Watcher:
         if name in self._names:
             self._echoes[name, pressed].append(time.perf_counter())
 
-    def changes(self) -> list[KeyChange]:
-        """Of the keys that the person holds, since the last call."""
+    def check(self) -> None:
         if not self._listener.is_alive():
             raise PolicyError("the keyboard can no longer be heard, so Esc would not work; check the display")
+
+    def forget(self) -> None:
+        """Drop all that was typed so far, but for which keys are still held."""
+        self._changes.extendleft([change for change in self.changes()[-1:] if change.held])
+
+    def changes(self) -> list[KeyChange]:
+        """Of the keys that the person holds, since the last call."""
+        self.check()
         return [self._changes.popleft() for _ in range(len(self._changes))]
 
 

@@ -80,8 +80,8 @@ class LiveGame:
         held = keys if isinstance(keys, frozenset) else list(keys)
         return Move(self.controls.option(held, self.legal(), self.world), frozenset(held))
 
-    def keys_of(self, option: str) -> frozenset[str]:
-        return self.controls.keys_of(option, self.world) if self.controls else frozenset()
+    def move_by_option(self, option: str) -> Move:
+        return Move(option, self.controls.keys_of(option, self.world) if self.controls else frozenset())
 
     def play(self, option: str) -> None:
         self.world.play(self.legal().index(option))

@@ -7,9 +7,14 @@ from typing import Any
 from policy_lab.outputs import figure, text_table
 
 _MOST_ROWS = 20
+_STRETCHES = {
+    "taken_over_seconds": "taken over",
+    "paused_seconds": "paused",
+    "unfocused_seconds": "another window had the keyboard",
+}
 
 
-def describe_games(report: Mapping[str, Any]) -> str:
+def _games(report: Mapping[str, Any]) -> str:
     games = report["games"]
     if not games:
         return "No game was played."
@@ -33,3 +38,23 @@ def describe_games(report: Mapping[str, Any]) -> str:
         labels = f"labels: {total('decisions') - total('unlabelled')} of {total('decisions')} decisions"
         lines.append(f"{labels}; replaying the other {total('unlabelled')} did not give the same outcome")
     return "\n".join(lines)
+
+
+def _screen(report: Mapping[str, Any]) -> str:
+    if report.get("take", "") is None:
+        return "Nothing was recorded."
+    counts = f"{report['seconds']:.1f} seconds, {report['frames']} frames, {report['dropped_frames']} dropped"
+    lines = [f"{report.get('take', 'played')}: {counts}"]
+    if "presses" in report:
+        lines.append("presses: " + ", ".join(f"{key} {count}" for key, count in report["presses"].items()))
+    lines += [f"{words}: {report[name]:.1f} seconds" for name, words in _STRETCHES.items() if report.get(name)]
+    if latency := report.get("grab_to_key_ms"):
+        times = f"p50 {latency['p50']:.1f} ms, p95 {latency['p95']:.1f} ms"
+        lines.append(f"grab to key: {times}, over {report['key_changes']} changes of keys")
+    elif "grab_to_key_ms" in report:
+        lines.append("grab to key: the model pressed no key, so there is no p50 or p95")
+    return "\n".join(lines)
+
+
+def describe_report(report: Mapping[str, Any]) -> str:
+    return _games(report) if "games" in report else _screen(report)

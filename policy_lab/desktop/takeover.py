@@ -10,7 +10,7 @@ _SECONDS_KEPT = 1.0  # after the person's last key, since the gaps between press
 _SPARE_KEYS = ("shift", "ctrl", "alt")
 
 
-def takeover_key(chosen: str | None, game_keys: Collection[str]) -> str | None:
+def choose_takeover_key(chosen: str | None, game_keys: Collection[str]) -> str | None:
     """The key that takes the controls and does nothing else, which is how a person says "press nothing here"."""
     if chosen is None:
         return next((key for key in _SPARE_KEYS if key not in game_keys), None)

@@ -3,8 +3,9 @@
 import re
 import shutil
 import time
+from collections import Counter
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, Self
@@ -26,11 +27,25 @@ _SECONDS_BETWEEN_SAVES = 0.5
 _FEWEST_FRAMES = 2  # a frame's label is found from the next one
 
 
+def _numbered_takes(recording: Path) -> dict[int, Path]:
+    named = [each for each in recording.iterdir() if re.fullmatch(r"take-[0-9]+", each.name)]
+    return {int(each.name.removeprefix("take-")): each for each in named}
+
+
 def _new_folder(recording: Path) -> Path:
-    numbers = [int(found[1]) for each in recording.iterdir() if (found := re.fullmatch(r"take-([0-9]+)", each.name))]
-    folder = recording / f"take-{max(numbers, default=0) + 1:03}"
+    folder = recording / f"take-{max(_numbered_takes(recording), default=0) + 1:03}"
     folder.mkdir()
     return folder
+
+
+def last_screen_take(recording: Path) -> TakeInfo | None:
+    """The last one that says which region of the screen it shows."""
+    for _, folder in sorted(_numbered_takes(recording).items(), reverse=True):
+        with suppress(FileNotFoundError, msgspec.DecodeError):
+            info = msgspec.json.decode((folder / INFO_FILE).read_bytes(), type=TakeInfo)
+            if info.region:
+                return info
+    return None
 
 
 def holds_takes(folder: Path) -> bool:
@@ -58,6 +73,7 @@ class TakeWriter:
         self._files = ExitStack()
         self._keys = self._files.enter_context((self.folder / KEYS_FILE).open("w", 1, "utf-8", newline="\n"))
         self._keys.write(",".join(KEYS_HEADER) + "\n")
+        self.presses: Counter[str] = Counter()
         self._stream: Any = None
         self._held: frozenset[str] = frozenset()
         self._frame_ms = -1
@@ -115,6 +131,7 @@ class TakeWriter:
         self._key_ms = max(round(seconds * 1000), self._key_ms)
         for pressed, changed in enumerate((self._held - held, held - self._held)):
             self._keys.writelines(f"{self._key_ms / 1000:.3f},{key},{pressed}\n" for key in sorted(changed))
+        self.presses.update(held - self._held)
         self._held = held
 
     def _save_info(self) -> None:

@@ -2,6 +2,8 @@
 
 from argparse import ArgumentParser as Parser
 
+GAME_HELP = "a built-in game, module:Class, gym:ENV_ID or atari:NAME; with --help, lists its settings too"
+
 
 def add_switch(parser: Parser, name: str, text: str) -> None:
     parser.add_argument(name, action="store_true", help=text)
@@ -22,8 +24,7 @@ def add_detector(parser: Parser) -> None:
 
 
 def add_game_name(parser: Parser, *, required: bool = True) -> None:
-    text = "a built-in game, module:Class, gym:ENV_ID or atari:NAME; with --help, lists its settings too"
-    parser.add_argument("--game", required=required, help=text)
+    parser.add_argument("--game", required=required, help=GAME_HELP)
     text = "what a player is given: the game's facts, or what sight finds on its screen (facts, if it has any)"
     parser.add_argument("--see", metavar="facts|screen", help=text)
     add_detector(parser)

@@ -31,14 +31,14 @@ def _piece_cells(state: Any) -> list[tuple[float, float]]:
     return cells(bits, int(state["left"]), int(state["height"] - state["row"]))
 
 
-def picture(world: Any) -> Picture:
+def picture(world: Any, *, has_piece: bool = True) -> Picture:
     """The board, in a frame of one cell."""
     state = world.state[0]
     height = int(state["height"])
     grid = np.full((height + 2, COLUMNS + 2), _WALL_TILE)
     is_filled = state["board"] >> np.arange(height)[::-1, None] & 1
     grid[1:-1, 1:-1] = np.where(is_filled, _SETTLED_TILE, _FLOOR_TILE)
-    for x, y in _piece_cells(state):
+    for x, y in _piece_cells(state) if has_piece else ():
         grid[int(y) + 1, int(x) + 1] = state["piece"]
     return grid_picture(grid, _TILES)
 

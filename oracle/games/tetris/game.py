@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oracle.contract import Game, World
+from oracle.contract import Game, Picture, World
 from oracle.film import Film
 from oracle.games import read_recipes
-from oracle.games.tetris import art
+from oracle.games.tetris import art, falling_art
 from oracle.games.tetris.board import Column
 from oracle.games.tetris.keys_game import TetrisKeys
 from oracle.games.tetris.pieces import COLUMNS, OPTION_NAMES, SHAPES
@@ -75,6 +75,9 @@ class Tetris(Game):
     def for_keys(self) -> Game:
         """Settings that were left alone take the defaults of the game by keys, such as its taller board."""
         return TetrisKeys(**self.chosen_settings)
+
+    def latest_frames(self, world: World) -> Sequence[Picture]:
+        return [falling_art.picture(world, has_piece=False)]
 
     def film(self, seed: int, choices: Sequence[int]) -> Film:
         return art.film(self.new_world(), seed, choices)
