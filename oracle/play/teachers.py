@@ -11,8 +11,12 @@ import numpy as np
 from oracle.adapters.plain import PlainGame
 from oracle.contract import Game
 from oracle.errors import GameError
+from oracle.jit.native import native
+from oracle.jit.scorer import make_scorer, score
 from oracle.play.question import Question, state_of
 from structured_policy import Decision, Policy, fold, shown
+
+_score = native(score)
 
 
 class Advice(NamedTuple):
@@ -74,18 +78,13 @@ class ModelTeacher(FunctionTeacher):
         """`game` is the one that gives those facts."""
         super().__init__(policy.decide, game)
         self.policy = policy
-        schema = policy.schema
-        self._scaling = schema.scaling_for(game.schema.facts)
-        self._object_scaling = schema.object_scaling_for(game.schema.object_facts) if schema.has_objects else None
+        self._scorer = make_scorer(policy, game.schema.facts, game.option_limit, game.schema.object_facts)
 
     def consult(self, game: Game, world: Any, question: Question, count: int) -> Advice:
         """Straight from the arrays, since writing and reading a request would take longer than the game does."""
-        schema = self.policy.schema
         own = world.own_question if game.sees_screen else question
-        objects = None
-        if schema.has_objects:
-            objects = schema.scale_objects(own.objects[: own.object_count[0]], self._object_scaling)
-        scores = self.policy.forward(schema.scale(own.facts[:count], self._scaling), objects).astype(float)
+        _score(self._scorer, own.facts, count, own.objects, int(own.object_count[0]))
+        scores = self._scorer.scores[:count].astype(float)
         weights = np.exp(scores - scores.max())
         return Advice(int(scores.argmax()), (weights / weights.sum()).tolist())
 

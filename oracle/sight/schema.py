@@ -16,6 +16,7 @@ _NEAR = 0.1  # of the picture's longer side. Offsets within it are read again, f
 _FAST = 0.02  # of it, each decision
 _DRIFT = 0.004  # of it, each decision. Only the direction is read of what drifts faster
 _QUIET_SCALE = 4.0  # of inputs that are many and seldom decide, so that they do not drown the others at first
+_GROUND_SCALE = 0.5  # of the terrain in a view that scrolls, where it decides most
 
 _NOTES = {
     "player_seen": "whether the player is in view; if not, the facts are of where it last was",
@@ -143,7 +144,7 @@ def sight_schema(sight: "Sight") -> Schema:
     inputs = [
         *_shared_inputs(sight, side),
         *(each for ago, fact in enumerate(actions, 1) for each in _one_hot(fact, float(ago))),
-        *(Input(name, name, 0, 1, 0.0, _QUIET_SCALE) for name in cells),
+        *(Input(name, name, 0, 1, 0.0, _GROUND_SCALE if sight.scrolls else _QUIET_SCALE) for name in cells),
         *(each._replace(scale=1 / _QUIET_SCALE) for each in name_inputs(sight.options)),
     ]
     return Schema(

@@ -27,6 +27,9 @@ _NEAR_EDGES = (0.5, 1.5, 3.0)
 _FAR_EDGES = (0.5, 1.5, 2.5, 3.5, 5.0, 7.0)  # along a direction in which the view scrolls
 _MIDDLE_EDGES = (0.5, 1.5, 2.5, 4.5)  # across it
 
+_STRIP_EDGES = np.arange(0.25, 6, 0.5).tolist()  # along it, of the strips that measure how high the terrain stands
+_STRIP_LENGTH = 0.6  # of the picture
+
 _SIDES = (("top", "bottom"), ("left", "right"))
 
 
@@ -152,8 +155,11 @@ def _scrolling_cells(sight: Sight, player: Player | None) -> list[list[float]]:
     if player is None:
         return _grid(sight)
     size = _cell_size(sight, player)
-    across, down = (_FAR_EDGES, _MIDDLE_EDGES) if sight.scroll_reach_x else (_MIDDLE_EDGES, _FAR_EDGES)
-    return _cells(_around(across, size), _around(down, size), True)
+    far, middle, strips = (_around(edges, size) for edges in (_FAR_EDGES, _MIDDLE_EDGES, _STRIP_EDGES))
+    to_either_side = np.array([-_STRIP_LENGTH, 0, _STRIP_LENGTH])
+    if sight.scroll_reach_x:
+        return _cells(far, middle, True) + _cells(strips, to_either_side * sight.height, True)
+    return _cells(middle, far, True) + _cells(to_either_side * sight.width, strips, True)
 
 
 def _still_cells(sight: Sight, samples: Sequence[Sample], player: Player | None) -> list[list[float]]:
