@@ -33,9 +33,9 @@ from structured_policy import Policy
 GAME = "platformer"
 SEEDS = "100-299"
 LATENCIES_MS = (17, 33, 50, 67, 83, 100, 133, 167, 200, 300, 418)
-CORRECTED = {"skill": "recover"}
+CORRECTED = {"level": "cliffs"}
 REVIEWED_SCENES = 30
-HELPED_SHARE = 0.7  # of the recorded moves are the rule's, or the model would never reach the later steps of a run-up
+HELPED_SHARE = 0.7  # of the recorded moves are the rule's, or the model would never reach the later parts of the map
 
 
 def always_right_run_jump(state: Any) -> str:
