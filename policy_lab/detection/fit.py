@@ -9,15 +9,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from oracle.sight.detector.layers import CONTRAST, GREY
 from policy_lab.detection.examples import Example
 from policy_lab.detection.loss import mosaic_loss
-from policy_lab.detection.mosaic import MosaicMaker, Spot
+from policy_lab.detection.mosaic import Mosaic, MosaicMaker, Spot
 from policy_lab.detection.network import Weights, new_weights
 from policy_lab.detection.optimiser import Optimiser
 from policy_lab.outputs import progress_bar
 
 MOSAICS = 2  # in a step. Each may have a thread of its own, and the result is the same bits with any number
 
+_MOSAICS_WHITENED = 8
+_LEAST_VARIANCE = 0.02  # so that noise is not magnified without end
 _WARM_UP_STEPS = 30
 _FALL = 0.7  # the last share of the run, over which the learning rate falls to nothing
 
@@ -34,15 +37,21 @@ class Fitted(NamedTuple):
     steps: int
 
 
-def _has_bfloat16(device: torch.device) -> bool:
-    """Where it is emulated, it is far slower than float32."""
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+def _whitening(maker: MosaicMaker, rng: np.random.Generator) -> np.ndarray:
+    """A matrix that gives a patch's fine detail as much variance as its colour has, so that shapes are learnt early."""
+    patches = np.concatenate([maker.make(rng).patches for _ in range(_MOSAICS_WHITENED)])
+    inputs = (patches.reshape(-1, patches.shape[-1]).astype(np.float32) - GREY) / CONTRAST
+    variances, axes = np.linalg.eigh(inputs.T @ inputs / len(inputs))
+    return axes / np.sqrt(variances + _LEAST_VARIANCE) @ axes.T
 
 
-def _gradient(weights: Weights, maker: MosaicMaker, rng: np.random.Generator) -> tuple[Sequence[Tensor], list[Spot]]:
-    device = weights["gate.bias"].device
-    with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
-        loss, mistakes = mosaic_loss(weights, maker.make(rng))
+def _whitened(weights: Weights, whitening: Tensor) -> Weights:
+    """The network's own weights. The whitening is part of its first layer, so it costs nothing when that runs."""
+    return weights | {"map4.weight": weights["map4.weight"] @ whitening}
+
+
+def _gradient(weights: Weights, whitening: Tensor, mosaic: Mosaic) -> tuple[Sequence[Tensor], list[Spot]]:
+    loss, mistakes = mosaic_loss(_whitened(weights, whitening), mosaic)
     return torch.autograd.grad(loss, list(weights.values())), mistakes
 
 
@@ -57,6 +66,7 @@ def fit(
         for name, tensor in new_weights(kinds, first).items()
     }
     maker = MosaicMaker(examples)
+    whitening = torch.tensor(_whitening(maker, first), dtype=torch.float32, device=device)
     optimiser = Optimiser(weights)
     steps = 0
     done = 0.0
@@ -65,7 +75,7 @@ def fit(
         progress_bar("train-detector", 100, unit="%") as bar,
     ):
         while done < 1:
-            results = list(pool.map(lambda rng: _gradient(weights, maker, rng), rngs))
+            results = list(pool.map(lambda rng: _gradient(weights, whitening, maker.make(rng)), rngs))
             by_tensor = zip(*(gradient for gradient, _ in results), strict=True)
             gradients = {name: sum(parts[1:], parts[0]) for name, parts in zip(weights, by_tensor, strict=True)}
             steps += 1
@@ -74,4 +84,5 @@ def fit(
                 maker.note_mistakes(mistakes)
             done = max(steps / budget.steps, (time.monotonic() - began) / budget.seconds)
             bar.update(min(int(100 * done), 100) - bar.n)
-    return Fitted({name: tensor.detach().cpu().numpy() for name, tensor in weights.items()}, steps)
+    final = _whitened(weights, whitening)
+    return Fitted({name: tensor.detach().cpu().numpy() for name, tensor in final.items()}, steps)

@@ -21,6 +21,7 @@ _SMALLER_FIRST = 0.1  # pixels of distance for each pixel of size, where two obj
 _WHOLE = 0.8  # an object that shows less of itself in its tile is neither right nor wrong to find
 _OTHER_CELLS = 1 / 16  # of all the cells: those outside any core that the head gets, by the gate's order
 _BOX_WEIGHT = 2.0
+_KIND_WEIGHT = 0.5
 _MISTAKE = -1.0  # a logit, of a kind where there is nothing
 
 _NONE = -1
@@ -92,7 +93,7 @@ def _chosen_cells(gates: np.ndarray, targets: Targets) -> tuple[np.ndarray, np.n
 
 
 def mosaic_loss(weights: network.Weights, mosaic: Mosaic) -> tuple[Tensor, list[Spot]]:
-    """The loss for each core cell, and the places at which the network saw what is not there."""
+    """The loss, and the places at which the network saw what is not there."""
     device = weights["gate.bias"].device
 
     def tensor(array: np.ndarray) -> Tensor:
@@ -120,8 +121,9 @@ def mosaic_loss(weights: network.Weights, mosaic: Mosaic) -> tuple[Tensor, list[
     confidences = torch.zeros_like(logits)
     kinds = torch.as_tensor(mosaic.kinds[targets.owner[owned]], device=device)
     confidences[: len(owned)].scatter_(1, kinds[:, None], _overlaps(given.detach(), wanted).sqrt()[:, None])
-    loss = gate_losses.sum() + _BOX_WEIGHT * box_losses.sum() / BOX_OUTPUTS + _focal(logits, confidences).sum()
+    kind_loss = functional.binary_cross_entropy_with_logits(logits, confidences, reduction="sum")
+    loss = gate_losses.sum() + _BOX_WEIGHT * box_losses.sum() / BOX_OUTPUTS + _KIND_WEIGHT * kind_loss
 
     is_mistake = (logits.detach()[len(owned) :].amax(1) > _MISTAKE).cpu().numpy()
     mistakes = [mosaic.spot(*divmod(cell, len(mosaic.tile_of_cell))) for cell in empty[is_mistake].tolist()]
-    return loss / max(targets.is_core.sum(), 1), mistakes
+    return loss, mistakes

@@ -23,7 +23,8 @@ _LARGEST_SIDE = 768
 _MARGINS = (12, 56)  # the least and most that a tile is wider than its object
 _NARROWEST = 32  # of a tile
 _OVERHANG = 12  # the farthest that a tile reaches past its frame's edge
-_ANYWHERE_SHARE = 0.1
+_VIEW_SHARE = 0.2  # of the mosaics
+_ANYWHERE_SHARE = 0.1  # of the tiles
 _MISTAKE_SHARE = 0.15
 _MISTAKES_KEPT = 400
 _EMPTY_SIDE = 24.0  # of the object that such a tile is sized for
@@ -128,9 +129,21 @@ class MosaicMaker:
         width, height = self._examples[number].image.size
         return Spot(number, rng.uniform(0, width), rng.uniform(0, height))
 
+    def _view(self, rng: np.random.Generator) -> Tile:
+        """As much of one frame as fits, and often up to its edge: what the network will see when it runs."""
+        number = int(rng.random() * len(self._examples))
+        size = np.array(self._examples[number].image.size)
+        extents = np.minimum(-(-size // COARSEST) * COARSEST, self.side)
+        spare = np.maximum(size - extents, 0)
+        left, top = np.rint(rng.uniform(-spare, 2 * spare)).clip(0, spare).tolist()
+        return Tile(Space(0, 0, *extents.tolist()), number, left, top, 1.0)
+
     def _tiles(self, rng: np.random.Generator) -> list[Tile]:
         tiles = []
         free = [Space(0, 0, self.side, self.side)]
+        if rng.random() < _VIEW_SHARE:
+            tiles.append(self._view(rng))
+            free = _rest(free[0], tiles[0].space.width, tiles[0].space.height)
         while free:
             space = free.pop()
             spot = self._spot(space, rng)

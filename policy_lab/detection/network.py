@@ -47,7 +47,7 @@ def _convolve(weights: Weights, layer: str, source: Tensor, stride: int) -> Tens
 
 def feature_maps(weights: Weights, patches: Tensor) -> Maps:
     """`patches` are scaled already."""
-    maps = {"map4": _linear(weights, "map4", patches).relu()}
+    maps = {"map4": _linear(weights, "map4", patches).relu_()}
     for source, target, stride in layers.CONVOLUTIONS:
         maps[target] = _convolve(weights, target, maps[source], stride)
     for coarse, finer in layers.HANDED_BACK:
@@ -58,7 +58,7 @@ def feature_maps(weights: Weights, patches: Tensor) -> Maps:
 
 
 def gates(weights: Weights, maps: Maps) -> Tensor:
-    return _linear(weights, "gate", maps["map8"]).squeeze(-1).float()
+    return _linear(weights, "gate", maps["map8"]).squeeze(-1)
 
 
 def _windows(grid: Tensor, rows: Tensor, columns: Tensor, side: int) -> Tensor:
@@ -78,5 +78,4 @@ def head(weights: Weights, maps: Maps, rows: Tensor, columns: Tensor) -> Tensor:
     fine = _linear(weights, "head_fine", _windows(maps["map4"], ratio * rows, ratio * columns, FINE_WINDOW))
     coarse = _linear(weights, "head_coarse", _windows(maps["map8"], rows, columns, WINDOW))
     hidden = _linear(weights, "head_hidden", (fine + coarse).relu()).relu()
-    with torch.autocast(hidden.device.type, enabled=False):  # a box needs more digits than bfloat16 has
-        return _linear(weights, "head_output", hidden.float())
+    return _linear(weights, "head_output", hidden)

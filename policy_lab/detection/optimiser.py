@@ -11,8 +11,8 @@ from torch import Tensor
 
 from policy_lab.detection.network import OUTPUT_LAYERS, Weights
 
-_LEARNING_RATE = 0.02
-_ADAM_LEARNING_RATE = 0.005
+_LEARNING_RATE = 0.045
+_ADAM_LEARNING_RATE = 0.01
 _MOMENTUM = 0.9
 _WEIGHT_DECAY = 0.03
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)

@@ -6,7 +6,7 @@ from policy_lab.flags.common import add_output, add_switch
 
 
 def add_confidence(parser: Parser) -> None:
-    parser.add_argument("--confidence", type=float, metavar="P", help="the least for a detector's box to count (0.4)")
+    parser.add_argument("--confidence", type=float, metavar="P", help="the least for a detector's box to count (0.5)")
 
 
 def train_detector(parser: Parser) -> None:

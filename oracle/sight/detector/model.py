@@ -38,7 +38,7 @@ from structured_policy import (
 
 VERSION = 1
 MOST_KINDS = 256
-CONFIDENCE = 0.4  # the least that is reported, unless another is asked for
+CONFIDENCE = 0.5  # the least that is reported, unless another is asked for
 
 CARD_FILE = "README.md"
 SCORES_FILE = "scores.json"
