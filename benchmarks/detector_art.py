@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance
 
-from policy_lab.detection.labels import Labels, label_text
+from oracle.contract import Label
+from policy_lab.detection.writing import label_rows
 
 WIDTH, HEIGHT = 640, 480
 Rng = np.random.Generator
@@ -129,19 +130,18 @@ def _dungeon() -> Art:
 ARTS = {"reef": _reef, "dungeon": _dungeon}
 
 
-def _frame(art: Art, names: list[str], rng: Rng) -> tuple[Image.Image, Labels]:
+def _frame(art: Art, rng: Rng) -> tuple[Image.Image, list[Label]]:
     image = art.background(rng)
-    rows = []
+    labels = []
     for kind in art.kinds:
         for _ in range(rng.poisson(kind.usual_count)):
             sprite = kind.draw(rng)
             left, top = (rng.uniform(0, (WIDTH, HEIGHT)) - np.array(sprite.size) / 2).astype(int).tolist()
             image.paste(sprite, (left, top), sprite)
             if kind.name:
-                rows.append([names.index(kind.name), *np.add(sprite.getbbox(), (left, top, left, top))])
-    table = np.array(rows).reshape(-1, 5)
+                labels.append(Label(kind.name, np.add(sprite.getbbox(), (left, top, left, top))))
     flashed = ImageEnhance.Brightness(image).enhance(1.35) if rng.random() < 0.08 else image
-    return flashed, Labels(table[:, 0], (table[:, 1:] / (WIDTH, HEIGHT, WIDTH, HEIGHT)).clip(0, 1))
+    return flashed, labels
 
 
 def write_frames(name: str, folder: Path, counts: dict[str, int], seed: int = 0) -> Path:
@@ -152,9 +152,9 @@ def write_frames(name: str, folder: Path, counts: dict[str, int], seed: int = 0)
         for part in ("images", "labels"):
             (folder / part / split).mkdir(parents=True)
         for number in range(counts[split]):
-            image, labels = _frame(art, names, rng)
+            image, labels = _frame(art, rng)
             image.save(folder / "images" / split / f"{number}{art.suffix}", quality=85, compress_level=1)
-            (folder / "labels" / split / f"{number}.txt").write_text(label_text(labels))
+            (folder / "labels" / split / f"{number}.txt").write_text(label_rows(labels, names, WIDTH, HEIGHT))
     splits = "".join(f"{split}: images/{split}\n" for split in counts)
     (folder / "data.yaml").write_text(f"{splits}names: [{', '.join(names)}]\n")
     return folder / "data.yaml"

@@ -28,7 +28,10 @@ _EXTRA_OF_PACKAGE = {
     **dict.fromkeys(("mss", "pynput", "Xlib"), "desktop"),
 }
 _READ_TABLES = ("train", "explore")  # where they are given no game
-_EXTRA_OF_COMMAND = {"train": "train", "train-detector": "train", "serve": "serve", "export": "export"}  # else "lab"
+_EXTRA_OF_COMMAND = {  # all others need "lab"
+    **dict.fromkeys(("train", "train-detector", "draft-labels"), "train"),
+    **{"serve": "serve", "export": "export"},
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -47,6 +50,7 @@ _COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "frames": ("write a game's pictures with the boxes of its objects, for a detector", playing.frames),
     "download": ("fetch a data set from the hub, or rebuild a game's and check it", playing.download),
     "train": ("make a model from a game or from your own decisions", playing.train),
+    "draft-labels": ("write a recording's frames with sight's boxes, to correct", detecting.draft_labels),
     "train-detector": ("make a detector of objects from labelled frames", detecting.train_detector),
     "detect": ("find the objects in images with a detector", detecting.detect),
     "score": ("measure a model on labelled decisions", answering.score),

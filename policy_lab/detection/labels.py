@@ -63,29 +63,22 @@ def _box(numbers: Sequence[float], keypoint_numbers: int) -> tuple[float, ...]:
     return left, top, right, bottom
 
 
-def _row(line: str, kinds: int, keypoint_numbers: int) -> tuple[float, ...]:
+def _row(line: str, kind_of_number: Sequence[int], keypoint_numbers: int) -> tuple[float, ...]:
     kind, *numbers = map(_number, line.split())
     box = _box(numbers, keypoint_numbers)
-    if not (kind.is_integer() and 0 <= kind < kinds):
-        raise DataError(f"there is no kind {kind:g}; the names are numbered from 0 to {kinds - 1}")
-    return kind, *box
+    if not (kind.is_integer() and 0 <= kind < len(kind_of_number)):
+        raise DataError(f"there is no kind {kind:g}; the names are numbered from 0 to {len(kind_of_number) - 1}")
+    return kind_of_number[int(kind)], *box
 
 
-def read_labels(path: Path | None, kinds: int, keypoint_numbers: int = 0) -> Labels:
+def read_labels(path: Path | None, kind_of_number: Sequence[int], keypoint_numbers: int = 0) -> Labels:
     """An image with no file has no objects. A line that is given twice counts once."""
     rows = []
     for number, line in enumerate(read_text(path).split("\n") if path else (), 1):
         try:
             if content := line.partition("#")[0].strip():
-                rows.append(_row(content, kinds, keypoint_numbers))
+                rows.append(_row(content, kind_of_number, keypoint_numbers))
         except DataError as error:
             raise DataError(f"{path}, line {number}: {error}") from None
     table = np.array(list(dict.fromkeys(rows)), np.float64).reshape(-1, 5)
     return Labels(table[:, 0].astype(np.intp), table[:, 1:])
-
-
-def label_text(labels: Labels) -> str:
-    centres = (labels.boxes[:, :2] + labels.boxes[:, 2:]) / 2
-    sides = labels.boxes[:, 2:] - labels.boxes[:, :2]
-    rows = zip(labels.kinds, centres, sides, strict=True)
-    return "".join(f"{kind} {x:.6f} {y:.6f} {width:.6f} {height:.6f}\n" for kind, (x, y), (width, height) in rows)

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from policy_lab.detection.network import OUTPUT_LAYERS, Weights
 
-_LEARNING_RATE = 0.045
+_LEARNING_RATE = 0.035
 _ADAM_LEARNING_RATE = 0.01
 _MOMENTUM = 0.9
 _WEIGHT_DECAY = 0.03

@@ -95,7 +95,10 @@ class LabelledFrames:
     def __init__(self, data: PathLike) -> None:
         self.file = _yaml_file(data)
         self._content = _parse(self.file)
-        self.kinds = self._kinds()
+        names = self._names()
+        spellings = {fold(name): name for name in reversed(names)}
+        self.kinds = tuple(dict.fromkeys(spellings[fold(name)] for name in names))  # numbers of one name are one kind
+        self._kind_of_number = [self.kinds.index(spellings[fold(name)]) for name in names]
         self._keypoint_numbers = self._count_keypoint_numbers()
 
     def _error(self, key: str, problem: str) -> DataError:
@@ -112,7 +115,7 @@ class LabelledFrames:
             raise self._error("names", f"number {min(missing)} is missing; number the kinds from 0, with no gap")
         return [numbered[number] for number in range(len(names))]
 
-    def _kinds(self) -> tuple[str, ...]:
+    def _names(self) -> tuple[str, ...]:
         names = self._content.get("names")
         if isinstance(names, dict):
             names = self._names_in_order(names)
@@ -120,9 +123,6 @@ class LabelledFrames:
             raise self._error("names", f"expected the kinds' names, such as [player, coin]; got {shown(names)}")
         if len(names) > MOST_KINDS:
             raise self._error("names", f"{len(names)} kinds are past the limit of {MOST_KINDS}; join some")
-        folded = [fold(name) for name in names]
-        if twice := [name for name in names if folded.count(fold(name)) > 1]:
-            raise self._error("names", f"{shown(twice[-1])} is given twice; give each kind a name of its own")
         if "nc" in self._content and self._whole_number("nc", self._content["nc"]) != len(names):
             raise self._error("nc", f"it is {self._content['nc']}, but there are {len(names)} names; correct either")
         return tuple(name.strip() for name in names)
@@ -137,7 +137,9 @@ class LabelledFrames:
     def _roots(self) -> list[Path]:
         """Where relative paths may start. `path` is often that of the machine which the data came from."""
         here = self.file.parent
-        path = self._content.get("path", ".")
+        path = self._content.get("path")
+        if path is None:
+            return [here]
         if not isinstance(path, str):
             raise self._error("path", f"expected a folder, got {shown(path)}")
         root = Path(os.path.expanduser(Path(*_parts(path))))
@@ -149,7 +151,8 @@ class LabelledFrames:
         for root in roots:
             yield root / os.path.expanduser(Path(*parts))
         # Roboflow writes ../train/images for a folder beside the file, CVAT data/images/..., and others a whole path.
-        for skipped in range(1, len(parts) - (len(parts) > 2)):
+        # A last part alone, such as `images`, could be any folder.
+        for skipped in range(1, len(parts) - (set(parts[:-1]) != {".."})):
             for root in roots:
                 yield root.joinpath(*parts[skipped:])
 
@@ -199,7 +202,7 @@ class LabelledFrames:
         """`split` is train, validation or test."""
         label_files = {image: _find_label(image) for image in self.images(split)}
         frames = [
-            Frame(image, image_size(image), read_labels(label, len(self.kinds), self._keypoint_numbers))
+            Frame(image, image_size(image), read_labels(label, self._kind_of_number, self._keypoint_numbers))
             for image, label in label_files.items()
         ]
         if not any(len(frame.labels.kinds) for frame in frames):

@@ -26,3 +26,11 @@ def detect(parser: Parser) -> None:
     add_confidence(parser)
     parser.add_argument("--draw", metavar="DIR|FILE.png", help="also write each image with its boxes")
     add_switch(parser, "--force", "replace drawings that are there")
+
+
+def draft_labels(parser: Parser) -> None:
+    parser.add_argument("--data", action="append", required=True, metavar="PATH", help="a recording; may be repeated")
+    add_output(parser, "DIR")
+    parser.add_argument("--count", type=int, metavar="N", help="frames in all, one in six for validation (200)")
+    parser.add_argument("--detector", metavar="DIR", help="take the boxes from this detector, not from sight's finder")
+    parser.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="that of keys.csv, if it is unclear")

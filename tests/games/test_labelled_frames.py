@@ -8,7 +8,8 @@ from PIL import Image
 
 from oracle import seeds
 from oracle.contract import Label
-from policy_lab.frames import frames, label_rows
+from policy_lab.detection.writing import label_rows
+from policy_lab.frames import frames
 from structured_policy import PolicyError
 
 
