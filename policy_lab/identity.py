@@ -89,8 +89,8 @@ def run_identity(game: Game, teacher: Teacher | None, recipe: Mapping[str, Any])
         "teacher_digest": digest(_teacher_text(teacher)),
         "recipe": recipe,
     }
-    if game.sees_screen:
-        identity["detector"] = digest(game.model_files().get(DETECTOR_FILE, b""))
+    if game.sees_screen:  # first, since another detector also changes how the first decisions go
+        identity = {"detector": digest(game.model_files().get(DETECTOR_FILE, b"")), **identity}
     return json.loads(json.dumps(identity, default=str))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from oracle.games import GameLike
+from oracle.sight.detector import DetectorLike, with_detector
 from policy_lab.desktop.arguments import countdown_of, refuse, seconds_of
 from policy_lab.desktop.at_game import play_games, seeds_to_play
 from policy_lab.desktop.players import set_up
@@ -11,7 +12,7 @@ from policy_lab.desktop.region import RegionLike
 from policy_lab.desktop.reports import describe_report
 from policy_lab.outputs import PathLike
 from policy_lab.players import PlayerName
-from structured_policy import Policy, PolicyError
+from structured_policy import Policy, PolicyError, as_policy
 
 
 def play(
@@ -26,11 +27,17 @@ def play(
     reaction_ms: float | None = None,
     noise: float | None = None,
     game_name: str | None = None,
+    detector: DetectorLike | None = None,
     minutes: float | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
     """With `game`, a person plays in a window or watches `player`. Otherwise `model` presses real keys."""
     seconds = seconds_of(minutes)
+    if detector is not None:
+        if model is None and player is None:
+            refuse("needs a model; name one with --model", detector=detector)
+        model = model and with_detector(as_policy(model), detector)
+        player = player and with_detector(as_policy(player), detector)  # type: ignore[arg-type]
     if game is not None:
         unused = {"region": region, "countdown": countdown, "never_pause": never_pause}
         refuse("is for the real screen; leave it out, or leave out --game", **unused)

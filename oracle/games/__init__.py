@@ -131,11 +131,12 @@ def as_seen_by(game: Game, policy: Policy) -> Game:
             raise GameError(f"this model reads a game's facts, not the pictures of {game.name}; train one that does")
         return game
     from oracle.sight.by_keys import ByKeys
+    from oracle.sight.detector import with_detector
     from oracle.sight.playing import OnScreen
     from oracle.sight.recorded import Recorded
     from oracle.sight.sight import Sight
 
     own_game = game.game if isinstance(game, OnScreen) else game
     recorded = Recorded.of(policy)
-    sight = Sight.of(policy).with_detector(game.detector if isinstance(game, OnScreen) else None)
+    sight = Sight.of(with_detector(policy, game.detector if isinstance(game, OnScreen) else None))
     return ByKeys(own_game, sight, recorded) if recorded else OnScreen(own_game, sight)

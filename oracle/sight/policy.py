@@ -8,7 +8,7 @@ import numpy as np
 
 from oracle.jit.policy import CompiledPolicy
 from oracle.schema import as_state
-from oracle.sight.detector import DetectorLike, as_detector
+from oracle.sight.detector import DetectorLike, with_detector
 from oracle.sight.observer import Observer, Seen
 from oracle.sight.recorded import for_game, game_facts
 from oracle.sight.sight import Sight
@@ -23,8 +23,8 @@ class ScreenPolicy:
 
         `detector` takes the place of the one that the model holds, and must know the same kinds.
         """
-        policy = for_game(policy, game)
-        self.sight = Sight.of(policy).with_detector(None if detector is None else as_detector(detector))
+        policy = for_game(with_detector(policy, detector), game)
+        self.sight = Sight.of(policy)
         self.policy = CompiledPolicy(policy.schema, policy.weights, policy.about, policy.companions)
         self.options = self.sight.options
         self._indices = {fold(name): index for index, name in enumerate(self.options)}

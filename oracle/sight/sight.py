@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -79,17 +79,6 @@ class Sight:
     def files(self) -> dict[str, bytes]:
         """Its part of a model's folder."""
         return {SIGHT_FILE: self.to_bytes()} | ({DETECTOR_FILE: self.detector.to_bytes()} if self.detector else {})
-
-    def with_detector(self, detector: Detector | None) -> "Sight":
-        """With another detector of the same kinds in place of its own. None leaves it as it is."""
-        if detector is None:
-            return self
-        if self.detector is None:
-            raise ModelError("--detector: this model was trained without one, and knows other kinds; train a new one")
-        if sorted(detector.kinds) != sorted(self.kinds):
-            known = ", ".join(self.kinds)
-            raise ModelError(f"--detector: it finds {', '.join(detector.kinds)}, but the model knows {known}")
-        return replace(self, detector=detector.in_order(self.kinds))
 
     @classmethod
     def of(cls, policy: Policy) -> "Sight":

@@ -8,7 +8,7 @@ from typing import Any
 
 import structured_policy
 from policy_lab.flags.columns import add_columns
-from policy_lab.flags.common import add_model, add_output, add_switch
+from policy_lab.flags.common import add_detector, add_model, add_output, add_switch
 from policy_lab.flags.detecting import add_confidence
 from policy_lab.flags.recordings import add_recording_flags
 from structured_policy import PolicyError
@@ -56,6 +56,7 @@ def score(parser: Parser) -> None:
     _add_change(parser)
     add_columns(parser)
     add_recording_flags(parser, training=False)
+    add_detector(parser)
     add_switch(parser, "--json", "print JSON")
 
 

@@ -19,7 +19,7 @@ def add_model(parser: Parser) -> None:
 
 
 def add_detector(parser: Parser) -> None:
-    text = "what train-detector made, to find the objects on the screen (the model's own, or else sight needs none)"
+    text = "find the screen's objects with this, which train-detector made (a model's own, if it has one)"
     parser.add_argument("--detector", metavar="DIR", help=text)
 
 

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser as Parser
 
-from policy_lab.flags.common import GAME_HELP, add_switch
+from policy_lab.flags.common import GAME_HELP, add_detector, add_switch
 
 
 def _add_shared(parser: Parser) -> None:
@@ -32,4 +32,5 @@ def play(parser: Parser) -> None:
     parser.add_argument("--model", help="a model that learnt from a recording, to press real keys for")
     parser.add_argument("--region", metavar="LEFT,TOP[,WIDTH,HEIGHT]", help="where the game is now (as recorded)")
     parser.add_argument("--minutes", type=float, metavar="N", help="of play (until Esc)")
+    add_detector(parser)
     _add_shared(parser)

@@ -57,7 +57,9 @@ def train(
     if game is None and (resume or recipe != "default" or teacher or scheduler or see):
         flags = "--see, --teacher, --scheduler, --recipe and --resume"
         raise PolicyError(f"{flags} go with --game; to go on training on data, pass --from MODEL")
-    if game is None and detector is not None:
+    if has_recordings:
+        settings["detector"] = detector
+    elif game is None and detector is not None:
         raise PolicyError("--detector goes with pictures: --game G, or a recording")
     if game is not None and data is not None and is_source(data):
         raise PolicyError("with --game, --data is a folder that 'collect' wrote; leave --game out for a table or a log")

@@ -3,7 +3,6 @@
 import json
 import random
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -23,6 +22,7 @@ from policy_lab.detection.writing import Labelled, write_labelled
 from policy_lab.detection.yolo import LabelledFrames
 from policy_lab.draft_labels import draft_labels
 from policy_lab.evaluate import evaluate
+from policy_lab.play import play
 from policy_lab.recipes import Recipe
 from policy_lab.score import score
 from policy_lab.train import train
@@ -168,7 +168,7 @@ def test_detect_prints_pixels_of_an_image_of_any_size(cli, folder, tmp_path):
     assert blank == {"image": str(tmp_path / "blank.png"), "objects": []}
     for line, scale in ((large, 2.5), (small, 1)):
         assert all(each.keys() == {"kind", "box", "confidence"} for each in line["objects"])
-        assert_found({each["kind"]: np.divide(each["box"], scale) for each in line["objects"]}, game.labels())
+        assert_found({each["kind"]: np.divide(each["box"], scale) for each in line["objects"][::-1]}, game.labels())
     assert 0 < np.mean(np.asarray(Image.open(tmp_path / "drawn/a.png.png")) != game.render()) < 0.5
     for draw, message in ((tmp_path, "the images themselves"), (tmp_path / "drawn/a.png.png", "already exists")):
         with pytest.raises(PolicyError, match=message):
@@ -225,7 +225,7 @@ def test_another_detector_of_the_same_kinds_may_replace_a_model_s(folder, model)
     with pytest.raises(PolicyError, match="it finds a, b, c, but the model knows fruit"):
         evaluate(Orchard, model, "1", detector=Detector("abc", own.sizing, own.weights), workers=1)
     with pytest.raises(PolicyError, match="trained without one"):
-        replace(policy.sight, detector=None).with_detector(own)
+        play("tetris", game="tetris", detector=own)
 
 
 def test_a_run_resumes_only_with_its_own_detector(folder, model, tmp_path):
@@ -286,15 +286,15 @@ def test_a_draft_has_sight_s_boxes(cli, tmp_path):
     truth = record(tmp_path / "takes/one", PlainOrchard)
     command = ("draft-labels", "--data", tmp_path / "takes", "--out", tmp_path / "draft", "--count", 12)
     assert "10 training and 2 validation" in cli(*command).err
-    for boxes, (_, basket, cloud) in drafted(tmp_path / "draft", truth):
-        assert ("player", basket.box) in boxes and cloud.box in [box for _, box in boxes]
+    for boxes, (fruit, basket, _) in drafted(tmp_path / "draft", truth):
+        assert ("player", basket.box) in boxes and fruit.box in [box for _, box in boxes]
     assert "already exists" in cli(*command).err
 
 
 def test_a_recording_is_drafted_and_learnt_through_a_detector(folder, tmp_path):
     truth = record(tmp_path / "takes/one", Orchard)
     for boxes, labels in drafted(draft_labels(tmp_path / "takes", tmp_path / "draft", count=6, detector=folder), truth):
-        assert_found(dict(boxes), labels)
+        assert_found(dict(reversed(boxes)), labels)
     train(tmp_path / "model", data=tmp_path / "takes", detector=folder, reaction=0, minutes=0.02)
     assert ScreenPolicy.from_pretrained(tmp_path / "model").sight.kinds == KINDS
-    assert score(tmp_path / "takes", model=tmp_path / "model")["key_f1"].keys() == {"left", "right"}
+    assert score(tmp_path / "takes", model=tmp_path / "model", detector=folder)["key_f1"].keys() == {"left", "right"}

@@ -16,9 +16,10 @@ from oracle.sight.detector.network import Network
 from oracle.sight.detector.sizing import Sizing
 from policy_lab.detection import network
 from policy_lab.detection.examples import Example
-from policy_lab.detection.loss import assign
+from policy_lab.detection.loss import assign, mosaic_loss
 from policy_lab.detection.metrics import compare
 from policy_lab.detection.mosaic import MosaicMaker
+from policy_lab.detection.optimiser import Optimiser
 from structured_policy import ModelError, PolicyError
 
 
@@ -115,6 +116,16 @@ def test_a_mosaic_s_boxes_lie_on_its_objects():
             row, column = divmod(cell, maker.side // CELL)
             centre = mosaic.boxes[targets.owner[cell]].reshape(2, 2).mean(0)
             assert np.abs((np.array([column, row]) + 0.5) * CELL - centre).max() <= 10
+
+
+def test_training_puts_every_tensor_on_the_device_that_it_is_given():
+    """In place of a GPU: a tensor that is made with no device lands on one that cannot be mixed with the CPU."""
+    maker = MosaicMaker([Example(Image.fromarray(noise(40, 40)), np.zeros(1, int), np.array([[5.0, 5, 25, 25]]))])
+    weights = {name: torch.tensor(tensor, requires_grad=True) for name, tensor in random_weights(1).items()}
+    with torch.device("meta"):
+        loss, _ = mosaic_loss(weights, maker.make(np.random.default_rng(0)))
+        Optimiser(weights).step(dict(zip(weights, torch.autograd.grad(loss, [*weights.values()]), strict=True)), 1)
+    assert all(not np.array_equal(weights[name].detach(), before) for name, before in random_weights(1).items())
 
 
 def test_the_measures_match_a_case_worked_by_hand():

@@ -5,6 +5,6 @@
 This package runs one and stores one, without torch. policy_lab/detection trains one.
 """
 
-from oracle.sight.detector.model import Detection, Detector, DetectorLike, as_detector
+from oracle.sight.detector.model import Detection, Detector, DetectorLike, as_detector, with_detector
 
-__all__ = ["Detection", "Detector", "DetectorLike", "as_detector"]
+__all__ = ["Detection", "Detector", "DetectorLike", "as_detector", "with_detector"]

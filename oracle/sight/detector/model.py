@@ -210,3 +210,17 @@ def as_detector(model: DetectorLike, revision: str | None = None) -> Detector:
             raise ModelError(_NO_DETECTOR)
         return Detector.from_bytes(model.companions[DETECTOR_FILE])
     return model if isinstance(model, Detector) else Detector.from_pretrained(model, revision=revision)
+
+
+def with_detector(policy: Policy, detector: DetectorLike | None) -> Policy:
+    """The model with another detector of the same kinds in place of its own. None leaves it as it is."""
+    if detector is None:
+        return policy
+    if DETECTOR_FILE not in policy.companions:
+        raise ModelError("--detector: this model was trained without one, and knows other kinds; train a new one")
+    known = as_detector(policy).kinds
+    other = as_detector(detector)
+    if sorted(other.kinds) != sorted(known):
+        raise ModelError(f"--detector: it finds {', '.join(other.kinds)}, but the model knows {', '.join(known)}")
+    companions = policy.companions | {DETECTOR_FILE: other.in_order(known).to_bytes()}
+    return Policy(policy.schema, policy.weights, policy.about, companions)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from oracle.sight.detector import DetectorLike, with_detector
 from oracle.sight.policy import ScreenPolicy
 from policy_lab.data.decisions import DataError
 from policy_lab.data.recordings.finding import read_recordings
@@ -52,11 +53,17 @@ def _score_game(game: Matched, reaction_ms: float | None) -> dict[str, Any]:
 
 
 def score_recordings(
-    data: Any, policy: Policy, *, reaction: float | None = None, decimal: str | None = None, **others: Any
+    data: Any,
+    policy: Policy,
+    *,
+    reaction: float | None = None,
+    decimal: str | None = None,
+    detector: DetectorLike | None = None,
+    **others: Any,
 ) -> dict[str, Any]:
     """The model sees the frames alone, and none of the recorded keys."""
     for name in sorted(name for name, value in others.items() if value):
         raise DataError(f"--{name} does not go with a recording; leave it out")
     checked_reaction(reaction)
-    games = matched(read_recordings(data, decimal), policy)
+    games = matched(read_recordings(data, decimal), with_detector(policy, detector))
     return combined({game.recorded.game: _score_game(game, reaction) for game in games})

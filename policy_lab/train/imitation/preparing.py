@@ -7,6 +7,7 @@ from typing import IO, Any
 import numpy as np
 
 from oracle.keys import held_keys, keys_name
+from oracle.sight.detector import Detector, as_detector, with_detector
 from oracle.sight.mirroring import Mirror
 from oracle.sight.recorded import recorded_games
 from oracle.sight.sight import Sight
@@ -48,6 +49,7 @@ class Settings:
     mirror: Mapping[str, str] = field(default_factory=dict)  # each key's opposite
     reaction: float | None = None  # in milliseconds
     decimal: str | None = None
+    detector: Detector | None = None
 
     @classmethod
     def from_flags(cls, flags: Mapping[str, Any]) -> "Settings":
@@ -55,7 +57,8 @@ class Settings:
         for name in sorted(given.keys() - {each.name for each in fields(cls)}):
             raise DataError(f"--{name} does not go with a recording; leave it out")
         mirror = _swaps(given["mirror"]) if "mirror" in given else {}
-        return cls(mirror, checked_reaction(given.get("reaction")), given.get("decimal"))
+        detector = as_detector(given["detector"]) if "detector" in given else None
+        return cls(mirror, checked_reaction(given.get("reaction")), given.get("decimal"), detector)
 
 
 def _swaps_for(recording: Recording, swaps: Mapping[str, str]) -> dict[str, str]:
@@ -114,6 +117,7 @@ def prepare(
     data: Any, settings: Settings, start: Policy | None, file: IO[bytes], seed: int, deadline: Deadline
 ) -> list[GameData]:
     """With a model to `start` from, each game keeps that model's sight, options, rate and reaction time."""
+    start = start and with_detector(start, settings.detector)
     recordings = read_recordings(data, settings.decimal)
     known: Sequence[Matched | None] = _from_model(recordings, start) if start else [None] * len(recordings)
     if start:
@@ -130,7 +134,7 @@ def prepare(
 
     games = []
     for number, (recording, model) in enumerate(zip(recordings, known, strict=True)):
-        sight = model.sight if model else learn_recorded_sight(recording, options[number])
+        sight = model.sight if model else learn_recorded_sight(recording, options[number], settings.detector)
         mirroring = _mirroring(sight, options[number], swaps[number])
         observed = Observed(file)
         appearance = learn_appearance(observed.look(recording, sight))

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import Any
 
 import numpy as np
 
 from oracle.errors import GameError
+from oracle.sight.detector import Detector
 from oracle.sight.learning import Moment, learn_sight
 from oracle.sight.sight import Sight
 from policy_lab.data.decisions import DataError
@@ -42,9 +42,9 @@ def _moments(take: Take, start: int, stop: int, options: KeyOptions) -> Iterator
         yield Moment(frames, options.names[option] if decision else None)
 
 
-def learn_recorded_sight(recording: Recording, options: KeyOptions, detector: Any = None) -> Sight:
+def learn_recorded_sight(recording: Recording, options: KeyOptions, detector: Detector | None = None) -> Sight:
     windows = list(_windows(recording))
     try:
-        return learn_sight(lambda: (_moments(*window, options) for window in windows), options.names)
+        return learn_sight(lambda: (_moments(*window, options) for window in windows), options.names, detector)
     except GameError as error:
         raise DataError(f"{recording.takes[0].path}: {error}; record for longer") from None
