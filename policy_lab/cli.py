@@ -1,6 +1,7 @@
 """The command line. Each command imports what it uses only when it runs."""
 
 import argparse
+import io
 import json
 import os
 import sys
@@ -154,6 +155,8 @@ def run_with_extra(extra: str, command: Callable[[], object]) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a user's names may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:] if argv is None else argv
     extra = _EXTRA_OF_COMMAND.get("".join(arguments[:1]), "lab") + ",lab" * ("--compiled" in arguments)
     return run_with_extra(extra, lambda: _run(arguments))

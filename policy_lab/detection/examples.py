@@ -1,5 +1,6 @@
 """The frames that a detector learns from, in memory and at the size at which its network reads them."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from policy_lab.detection.yolo import Frame
 
 # In pixels that the network reads. Frames are resized only where their objects lie outside these.
 _SMALLEST = 7.0  # the root of the area of a kind's usual box
-_ROOMY = 16.0  # likewise: with none smaller, a large frame is shrunk to save time
+_COMFORTABLE = 10.0  # likewise: a large frame is shrunk to save time only while no kind gets smaller
 _LARGEST = 224.0  # the longer side of a kind's usual box
 _MOST_ENLARGED = 4
 _QUICK_PIXELS = 800 * 600
@@ -57,19 +58,20 @@ def choose_sizing(frames: Sequence[Frame]) -> Sizing:
         room = min(_MOST_ENLARGED, _LARGEST / largest, np.sqrt(_QUICK_PIXELS / pixels))
         factor = max(min(np.ceil(_SMALLEST / smallest), np.floor(room)), 1)
     else:  # by a whole number, which is quick
-        for_time = min(np.ceil(np.sqrt(pixels / _QUICK_PIXELS)), np.floor(smallest / _ROOMY * 2))
+        for_time = min(np.ceil(np.sqrt(pixels / _QUICK_PIXELS)), np.floor(smallest / _COMFORTABLE))
         for_reach = min(np.ceil(largest / _LARGEST), np.floor(smallest / _SMALLEST))
         factor = 1 / max(for_time, for_reach, 1)
     return sizing._replace(value=float(sizing.value * factor))
 
 
+def _example(frame: Frame, sizing: Sizing) -> Example:
+    picture = sizing.resized(read_image(frame.image))
+    return Example(Image.fromarray(picture), frame.labels.kinds, frame.boxes(picture.shape[:2]))
+
+
 def load_examples(frames: Sequence[Frame], sizing: Sizing) -> list[Example]:
-    sizes = [sizing.working_size(*frame.size) for frame in frames]
-    pixels = sum(height * width for height, width in sizes)
+    pixels = sum(math.prod(sizing.working_size(*frame.size)) for frame in frames)
     if pixels > _MOST_PIXELS:
         most = len(frames) * _MOST_PIXELS // pixels
         raise DataError(f"{len(frames):,} frames of this size are past the limit of {most:,}; a few hundred are enough")
-    return [
-        Example(Image.fromarray(sizing.resized(read_image(frame.image))), frame.labels.kinds, frame.boxes(size))
-        for frame, size in zip(frames, sizes, strict=True)
-    ]
+    return [_example(frame, sizing) for frame in frames]

@@ -89,9 +89,10 @@ def measure(
     truths = []
     found = []
     for frame in frames:
-        rows = zip(frame.labels.kinds, frame.boxes(frame.size).tolist(), strict=True)
+        picture = read_image(frame.image)
+        rows = zip(frame.labels.kinds, frame.boxes(picture.shape[:2]).tolist(), strict=True)
         truths.append([Detection(names[kind], box, 1.0) for kind, box in rows])
-        found.append(detector.detect(read_image(frame.image), confidence=min(_LEAST_CONFIDENCE, confidence)))
+        found.append(detector.detect(picture, confidence=min(_LEAST_CONFIDENCE, confidence)))
     return compare(truths, found, detector.kinds, confidence)
 
 

@@ -60,7 +60,7 @@ def _parse(file: Path) -> dict[str, Any]:
     if file.suffix.lower() == ".zip":
         raise DataError(f"{file}: this is an archive; unpack it, and name the data.yaml inside")
     try:
-        content = yaml.load(read_text(file), _TextLoader)
+        content = yaml.load(read_text(file).replace("\N{NO-BREAK SPACE}", " "), _TextLoader)  # as pasted from a page
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or getattr(error, "reason", "it is nested too deeply")
@@ -119,8 +119,11 @@ class LabelledFrames:
         names = self._content.get("names")
         if isinstance(names, dict):
             names = self._names_in_order(names)
-        if not (isinstance(names, list) and names and all(isinstance(name, str) and name.strip() for name in names)):
+        if not (isinstance(names, list) and names):
             raise self._error("names", f"expected the kinds' names, such as [player, coin]; got {shown(names)}")
+        for number, name in enumerate(names):
+            if not (isinstance(name, str) and name.strip()):
+                raise self._error("names", f"number {number} needs a name, got {shown(name)}")
         if len(names) > MOST_KINDS:
             raise self._error("names", f"{len(names)} kinds are past the limit of {MOST_KINDS}; join some")
         if "nc" in self._content and self._whole_number("nc", self._content["nc"]) != len(names):

@@ -66,6 +66,7 @@ def test_layouts_give_the_same_frame(tmp_path, paths, image, label, others):
     [
         ("names:\n  1: rock\n  0: ship", ("ship", "rock")),
         ("nc: 2\nnames: {'0': ship, '1': big rock}", ("ship", "big rock")),
+        ("names:\xa0[ship,\xa0big\xa0rock]", ("ship", "big rock")),
         ("names:\n- no\n- 007", ("no", "007")),
         ("names: [ship, Rock, ROCK]", ("ship", "Rock")),
     ],
@@ -129,6 +130,7 @@ def test_a_bad_label_is_named_by_file_and_line(tmp_path, row, message):
     [
         ("train: images/train", "names: expected"),
         ("names: [a, b]", "train: this key is missing"),
+        ("train: images/train\nnames:\n  0: a\n  1:", "number 1 needs a name"),
         (PLAIN + "nc: 3", "nc: it is 3"),
         ("train: images/train\nnames: {1: a, 2: b}", "number 0 is missing"),
         ("train: images/train\nnames:\n  0: a\n  0: b", "line 4.*given twice"),
