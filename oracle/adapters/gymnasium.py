@@ -17,6 +17,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
 
+from oracle.adapters.gym_notes import action_notes, observation_notes
 from oracle.adapters.plain import PlainWorld
 from oracle.contract import Picture
 from oracle.errors import CannotCopyError, GameError
@@ -47,6 +48,7 @@ class _Probed(NamedTuple):
     gives_images: bool
     copy_fault: str | None
     metadata: Mapping[str, Any]
+    notes: Mapping[str, Mapping[str, str]]  # the game's fact_notes and option_notes
 
 
 def _keywords(text: str) -> dict[str, Any]:
@@ -182,7 +184,12 @@ def _probe(identifier: str, keywords: Mapping[str, Any]) -> _Probed:
         spec = replace(registered, kwargs=made.kwargs, max_episode_steps=limit, disable_env_checker=True)
         gives_images = _is_image(environment.observation_space)
         schema = declare(actions) if gives_images else _measured_schema(environment, actions)
-        return _Probed(spec, actions, schema, gives_images, copy_fault, dict(environment.metadata))
+        observed = [fact.name for fact in schema.facts if fact.source == "shared"]
+        notes = {
+            "fact_notes": observation_notes(environment, observed),
+            "option_notes": action_notes(environment, actions),
+        }
+        return _Probed(spec, actions, schema, gives_images, copy_fault, dict(environment.metadata), notes)
 
 
 class GymGame(EnvironmentGame):
@@ -206,6 +213,7 @@ class GymGame(EnvironmentGame):
         self.max_decisions = self.settings["max_steps"]
         self.actions = self._probed.actions
         self.schema = self._probed.schema
+        vars(self).update(self._probed.notes)
         self.has_facts = not self._probed.gives_images
         self.version = self._probed.spec.version or 0
         self.pictures_per_second = self._probed.metadata.get("render_fps") or self.pictures_per_second

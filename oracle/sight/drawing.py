@@ -22,8 +22,10 @@ def _font() -> Any:
     return ImageFont.load_default(11)
 
 
-def _with_flickering(frames: Sequence[Picture], seen: Sequence[Seen], background: Picture) -> Picture:
+def with_flickering(frames: Sequence[Picture], seen: Sequence[Seen], background: Picture) -> Picture:
     """The latest frame, and in each box that it leaves empty, the frame before."""
+    if len(frames) == 1 or not background.size:
+        return frames[-1]
     frame = frames[-1].copy()
     for each in seen:
         left, top, right, bottom = (max(round(edge), 0) for edge in each.box)
@@ -33,9 +35,8 @@ def _with_flickering(frames: Sequence[Picture], seen: Sequence[Seen], background
     return frame
 
 
-def with_boxes(frames: Sequence[Picture], seen: Sequence[Seen], background: Picture) -> Picture:
-    """The latest frame, with each object's box, kind and velocity. The player's box is white."""
-    frame = _with_flickering(frames, seen, background) if len(frames) > 1 and background.size else frames[-1]
+def with_boxes(frame: Picture, seen: Sequence[Seen]) -> Picture:
+    """The frame, with each object's box, kind and velocity. The player's box is white."""
     height, width, _ = frame.shape
     scale = max(_SIDE // max(height, width), 1)
     image = Image.fromarray(frame).resize((width * scale, height * scale), Image.Resampling.NEAREST)

@@ -1,7 +1,7 @@
 """Plays a game through sight: its rules, rewards and options stay, and an observer gives the facts."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
+from itertools import count, starmap
 from typing import Any, Self
 
 import numpy as np
@@ -14,9 +14,9 @@ from oracle.play.arena import new_world
 from oracle.play.question import Question, ask, new_question
 from oracle.schema import NAME_COLUMN, Array
 from oracle.sight.detector import Detector
-from oracle.sight.drawing import with_boxes
+from oracle.sight.drawing import with_boxes, with_flickering
 from oracle.sight.learning import Moment, learn_sight
-from oracle.sight.observer import Observer
+from oracle.sight.observer import Observer, Seen
 from oracle.sight.schema import fact_notes
 from oracle.sight.sight import Sight
 from structured_policy import RequestError, Schema
@@ -286,6 +286,10 @@ class OnScreen(Game):
 
     def pictures(self, seed: int, choices: Sequence[int]) -> Iterator[Picture]:
         """With the boxes of what was seen."""
+        return starmap(with_boxes, self.views(seed, choices))
+
+    def views(self, seed: int, choices: Sequence[int]) -> Iterator[tuple[Picture, list[Seen]]]:
+        """The picture before each of these rows is played, and at the end, with what was seen in it."""
         world = self.new_world()
         facts = new_question(self).facts
         world.start(seed)
@@ -294,6 +298,7 @@ class OnScreen(Game):
                 world.observer.look(world.latest_frames())
             else:
                 world.ask(facts)
-            yield with_boxes(world.latest_frames(), world.observer.seen(), self.sight.background)
+            seen = world.observer.seen()
+            yield with_flickering(world.latest_frames(), seen, self.sight.background), seen
             if choice is not None:
                 world.play(choice)

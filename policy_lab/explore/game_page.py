@@ -2,30 +2,56 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from oracle.contract import Game
 from oracle.errors import GameError
+from oracle.film import Film
 from oracle.parallel.workers import Workers
+from oracle.sight.playing import OnScreen
 from policy_lab.evaluate import evaluate
 from policy_lab.explore.page import build_page
 from policy_lab.explore.pictures import MAX_PAGE_BYTES
 from policy_lab.explore.progress import Games, check_declared_totals, progress_figures
-from policy_lab.explore.replay_data import game_data
-from policy_lab.explore.replays import ReplayedPlayer, with_final_totals
+from policy_lab.explore.replay_data import game_data, own_rate
+from policy_lab.explore.replays import Replay, ReplayedPlayer, with_final_totals
 from policy_lab.explore.results import Figure, agreement_figure, learning_figures, score_figure
 from policy_lab.explore.rich_pictures import stored_pictures
+from policy_lab.explore.sightings import Sightings, labelled_views
 from policy_lab.export import web_model
 from policy_lab.outputs import figure, say
 from structured_policy import Policy
 
 _ROLES = {"oracle": "the search", "random": "picks at random", "first": "picks the first option"}
+_SIGHT_LEGEND = (
+    "A model that plays from the screen is given only what sight finds in each picture. The white box is the player."
+    " Each other box is an object, with its number in the table of objects and its kind, which sets its colour."
+    " A line shows where a thing will be in three decisions if it keeps its velocity."
+    " A death is marked when the game counts it, which may be a while after the hit."
+)
 
 
-def _judge(game: Game, replay: Mapping[str, Any]) -> dict[str, str]:
+class _Drawn(NamedTuple):
+    """One replay's board."""
+
+    film: Film | None
+    pictures: dict[str, Any] | None
+
+
+def _look_ahead(game: Game, replay: Replay, drawn: _Drawn) -> str:
+    """The search's horizon, which is in the game's own units of time."""
+    if drawn.film and drawn.film.glides:
+        return f"{game.horizon / drawn.film.frames_per_second:.3g} seconds"
+    units_a_decision = float(np.median(np.diff(replay.times))) if len(replay.times) > 1 else 1
+    if units_a_decision > 1 and drawn.pictures:
+        return f"{game.horizon / units_a_decision / game.pictures_per_second:.3g} seconds"
+    return f"{game.horizon / max(units_a_decision, 1):,.0f} decisions"
+
+
+def _judge(game: Game, look_ahead: str) -> dict[str, str]:
     """How the page speaks of the search."""
-    in_real_time = replay["film"] and replay["film"]["glides"]
-    look_ahead = f"{game.horizon / replay['rate']:.3g} seconds" if in_real_time else f"{game.horizon} decisions"
     player = "the game's hand-written rule" if game.rule_names else "random moves"
     explanation = (
         f"The search tries each option in a copy of the game, and plays on with {player} for {look_ahead}."
@@ -88,7 +114,7 @@ def _summary(game: Game, players: Sequence[ReplayedPlayer]) -> str:
         sentences.append("All players meet the same seed.")
     if changed:
         sentences.append(f"Settings: {changed}.")
-    if not players[0].replays[0].labelled:
+    if not any(each.replays[0].labelled for each in players):
         sentences.append("This game cannot be copied, so no search judges the choices.")
     if any(replay.cut for each in players for replay in each.replays):
         sentences.append("A long game is shown only from its start.")
@@ -96,6 +122,12 @@ def _summary(game: Game, players: Sequence[ReplayedPlayer]) -> str:
 
 
 def _pictures(game: Game, seed: int, choices: Sequence[int], most_bytes: int) -> dict[str, Any] | None:
+    if isinstance(game, OnScreen):
+        sightings = Sightings(game.sight.kinds, numbered=True)
+        return sightings.stored(game.views(seed, choices), len(choices) + 1, most_bytes)
+    if game.label_kinds:
+        sightings = Sightings(game.label_kinds, numbered=False)
+        return sightings.stored(labelled_views(game, seed, choices), len(choices) + 1, most_bytes)
     try:
         pictures = game.pictures(seed, choices)
     except GameError as error:  # it lacks a package to draw with, and the rest of the page needs none
@@ -104,25 +136,33 @@ def _pictures(game: Game, seed: int, choices: Sequence[int], most_bytes: int) ->
     return None if pictures is None else stored_pictures(pictures, len(choices) + 1, most_bytes)
 
 
-def _player_data(game: Game, player: ReplayedPlayer, seeds: Sequence[int], picture_bytes: int) -> dict[str, Any]:
-    replays = []
-    for seed, replay in zip(seeds, player.replays, strict=True):
-        choices = replay.choices.tolist()
-        film = game.film(seed, choices)
-        pictures = None if film else _pictures(game, seed, choices, picture_bytes)
-        replays.append(game_data(replay, film, pictures, game.pictures_per_second))
+def _draw(game: Game, seed: int, replay: Replay, picture_bytes: int) -> _Drawn:
+    choices = replay.choices.tolist()
+    film = game.film(seed, choices)
+    return _Drawn(film, None if film else _pictures(game, seed, choices, picture_bytes))
+
+
+def _player_data(game: Game, player: ReplayedPlayer, boards: Sequence[_Drawn], rate: float) -> dict[str, Any]:
+    pairs = zip(player.replays, boards, strict=True)
+    replays = [game_data(replay, *drawn, game.pictures_per_second, rate) for replay, drawn in pairs]
     model = web_model(player.player) if isinstance(player.player, Policy) else None
-    return {"name": player.name, "role": _role(player.player), "model": model, "replays": replays}
+    return {
+        "name": player.name,
+        "role": _role(player.player),
+        "model": model,
+        "factNotes": list(game.fact_notes.items()),
+        "replays": replays,
+    }
 
 
-def _drawing(game: Game, replay: Mapping[str, Any]) -> str:
+def _drawing(game: Game, drawn: _Drawn) -> str:
     if game.sees_screen:
-        return (
-            "A box is an object that sight found, with its kind. Its line is its velocity. The player's box is white."
-        )
-    if replay["film"]:
-        return str(replay["film"]["legend"])
-    return "The game drew these pictures itself, one before each decision." if replay["pictures"] else ""
+        return _SIGHT_LEGEND
+    if drawn.film:
+        return drawn.film.legend
+    if game.label_kinds:
+        return "The game drew these pictures itself, one before each decision. The boxes name the things that matter."
+    return "The game drew these pictures itself, one before each decision." if drawn.pictures else ""
 
 
 def game_page(
@@ -131,21 +171,27 @@ def game_page(
     check_declared_totals(game)
     players = [with_final_totals(each, seeds, workers) for each in players]
     picture_bytes = MAX_PAGE_BYTES // (len(players) * len(seeds))
-    shown = [_player_data(each.game or game, each, seeds, picture_bytes) for each in players]
-    first_replay = shown[0]["replays"][0]
+    games = [each.game or game for each in players]
+    boards = [
+        [_draw(own, seed, replay, picture_bytes) for seed, replay in zip(seeds, each.replays, strict=True)]
+        for own, each in zip(games, players, strict=True)
+    ]
+    first_boards = [each[0] for each in boards]
+    # All players follow one clock. A film's frames set its pace, and pictures are fitted to that.
+    pacer = next((number for number, drawn in enumerate(first_boards) if drawn.film), 0)
+    rate = own_rate(*first_boards[pacer], games[pacer].pictures_per_second)
     judged = [each for each in players if each.replays[0].labelled]
+    look_ahead = _look_ahead(games[pacer], players[pacer].replays[0], first_boards[pacer])
     played = _whole_games(game, players, score_seeds, workers)
     data = {
         "isTable": False,
         "summary": _summary(game, players),
-        "drawing": _drawing(players[0].game or game, first_replay),
+        "drawing": " ".join(dict.fromkeys(map(_drawing, games, first_boards))).strip(),
         "seeds": list(map(str, seeds)),
-        "judge": _judge(game, first_replay) if judged else None,
-        "factNotes": list(
-            {name: note for each in players for name, note in (each.game or game).fact_notes.items()}.items()
-        ),
+        "judge": _judge(game, look_ahead) if judged else None,
+        "task": "" if game.instructions == Game.instructions else game.instructions,
         "optionNotes": list(game.option_notes.items()),
-        "players": shown,
+        "players": [_player_data(*each, rate) for each in zip(games, players, boards, strict=True)],
         "figures": [
             _score_figure(game, played),
             *learning_figures(players),

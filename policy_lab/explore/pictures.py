@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 MAX_PAGE_BYTES = 12_000_000  # of compressed pictures, shared equally among a page's replays
-MAX_PICTURES = 3_000  # of one replay
+MAX_PICTURES = 10_000  # of one replay
 MAX_SIDE = 640  # pixels; a larger picture is scaled down
 
 _TILE_SIDE = 16

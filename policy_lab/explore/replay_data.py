@@ -1,5 +1,6 @@
 """A replay in the form that web/replay.js reads."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -70,11 +71,22 @@ def _deaths(replay: Replay, times: Floats, end: float, film: Film | None) -> lis
     return deaths
 
 
+def _progress(replay: Replay) -> list[dict[str, Any]]:
+    """What stands in for a film's counters: one value before each decision, and one at the end."""
+    counters = [_counter("reward so far", np.cumsum([0.0, *replay.rewards]))]
+    if len(replay.deaths):
+        lost = np.searchsorted(replay.deaths, np.arange(len(replay.choices) + 1))
+        counters.append(_counter("lives lost", lost.astype(float)))
+    return counters
+
+
 def _ending(replay: Replay) -> str:
     totals = list(replay.totals.items())[:_TOTALS_SHOWN]
     score = ", ".join(f"{name.replace('_', ' ')} {figure(value)}" for name, value in totals)
     if replay.cut:
         return f"The replay is cut here, after {len(replay.choices):,} decisions. Final score: {score}."
+    if replay.capped:
+        return f"The game is stopped here, at its limit of length: {score}."
     return f"The game is over: {score}."
 
 
@@ -106,18 +118,24 @@ def table_data(replay: Replay) -> dict[str, Any]:
     }
 
 
+def own_rate(film: Film | None, pictures: dict[str, Any] | None, pictures_per_second: float) -> float:
+    """A replay's steps of time in a second: a film's frames, or else decisions."""
+    if film:
+        return film.frames_per_second
+    return pictures_per_second if pictures else _UNDRAWN_DECISIONS_PER_SECOND
+
+
 def game_data(
-    replay: Replay, film: Film | None, pictures: dict[str, Any] | None, pictures_per_second: float
+    replay: Replay, film: Film | None, pictures: dict[str, Any] | None, pictures_per_second: float, rate: float
 ) -> dict[str, Any]:
-    """With a film, time is the game's own. Without one, it counts the decisions."""
+    """`rate` is that of the page's one clock. With a film, time is the game's own."""
     if film:
         times = _distinct(replay.times.astype(float))
         end = len(film.sprites) - 1
-        rate = film.frames_per_second
     else:
-        times = np.arange(len(replay.times), dtype=float)
-        end = len(times)
-        rate = pictures_per_second if pictures else _UNDRAWN_DECISIONS_PER_SECOND
+        steps_a_decision = rate / own_rate(film, pictures, pictures_per_second)
+        times = np.arange(len(replay.times)) * steps_a_decision
+        end = math.ceil(len(times) * steps_a_decision)
     return {
         **_decisions(replay),
         "times": packed(times),
@@ -127,4 +145,5 @@ def game_data(
         "ending": _ending(replay),
         "film": film and _film(film),
         "pictures": pictures,
+        "counters": [] if film else _progress(replay),
     }

@@ -39,6 +39,7 @@ class Replay(NamedTuple):
     cut: bool = False  # whether the game went on after the last of these decisions
     labelled: bool = True
     rewards: Sequence[float] = ()  # of each decision; a table has none
+    capped: bool = False  # whether the game ended only because of a cap on its length
 
 
 class ReplayedPlayer(NamedTuple):
@@ -96,6 +97,7 @@ def _replay_start(player: str | Policy, labelled: bool, game: Game, seed: int) -
         cut=not arena.world.ended(),
         labelled=labelled,
         rewards=kept.notes["reward"].tolist(),
+        capped=bool(arena.world.ended() and arena.world.truncated()),
     )
 
 

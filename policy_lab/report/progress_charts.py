@@ -48,8 +48,8 @@ def running_totals(title: str, curves: Sequence[Curve]) -> str:
     """Up to three curves over the decisions, told apart by their dashes."""
     every = np.concatenate([curve.values for curve in curves])
     x = Axis(0, max(len(curve.values) for curve in curves) - 1, 50, WIDTH - 16)
-    y = Axis(float(every.min()), float(every.max()), 170, 12)
-    parts = []
+    y = Axis(float(every.min()), float(every.max()), 170, 24)
+    parts = [text(0, 12, "reward so far")]
     for tick in y.ticks():
         parts += [line(x.start, y(tick), x.end, y(tick)), text(x.start - 6, y(tick) + 4, tick_label(tick), "end", 0.7)]
     parts += [text(x(tick), y.start + 16, tick_label(tick), "middle", 0.7) for tick in x.ticks()]

@@ -206,3 +206,11 @@ def test_our_games_are_environments(name):
 @pytest.mark.slow
 def test_cartpole_reaches_500_with_the_defaults(tmp_path):
     assert evaluate("gym:CartPole-v1", train(tmp_path, game="gym:CartPole-v1"), "100-199")["mean"]["reward"] == 500
+
+
+def test_meanings_come_from_a_docstring_only_where_it_lists_just_these_numbers():
+    car = make_game("gym:MountainCar-v0")
+    assert car.option_notes["1"] == "Don't accelerate" and car.fact_notes["obs_1"] == "velocity of the car"
+    lake = make_game("gym:FrozenLake-v1")
+    assert lake.option_notes["2"] == "Move right"
+    assert lake.fact_notes["obs_15"] == "number 15 of the environment's observation"

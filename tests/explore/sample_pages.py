@@ -7,6 +7,7 @@ from doors import Doors
 from helpers import OFFERS, offer_request, random_policy, write_lines
 
 from oracle import PlainGame, declare
+from oracle.games.tetris.keys_game import TetrisKeys
 from policy_lab.explore import explore
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
@@ -84,8 +85,18 @@ GAMES = {
     "tetris": (["tetris", "random"], {"game": "tetris", "max_pieces": TETRIS_PIECES}),
     "racing": (["racing", "random"], {"game": "racing"}),
     "flappy": (["flappy", "random"], {"game": "flappy", "max_pipes": 3}),
+    "snake": (["snake", "random"], {"game": "snake", "size": 6}),
+    "keys": ([random_policy(TetrisKeys.schema), "rule"], {"game": "tetris-keys", "max_pieces": 20}),
+    "platformer": (["platformer", "random"], {"game": "platformer"}),
     "doors": ([random_policy(Doors.schema), "first"], {"game": DeadlyDoors(rooms=60)}),
     "orchard": ([ORCHARD_POLICY, "random"], {"game": Orchard()}),
+}
+# The rest have tests of their own.
+PICTURED = {
+    "invaders": (["invaders"], {"game": "atari:SpaceInvaders", "max_frames": 1200, "score_seeds": "100"}),
+    "mixed": (["platformer-screen", "platformer"], {"game": "platformer", "score_seeds": "100"}),
+    "cartpole": (["random"], {"game": "gym:CartPole-v1"}),
+    "boss": (["first"], {"game": "boss", "score_seeds": "100"}),
 }
 PAGES = [*GAMES, "table"]
 
@@ -113,5 +124,5 @@ def build(name, folder):
         (folder / "orders.csv").write_text("order,option,chosen,miles\n" + "".join(rows))
         policy = random_policy(declare(each={"miles": (0, 9)}))
         return explore([policy], path, data=folder / "orders.csv", decision="order")
-    players, options = GAMES[name]
+    players, options = (GAMES | PICTURED)[name]
     return explore(players, path, **{"seeds": "100", "score_seeds": "100-102", "workers": 1, **options})

@@ -59,7 +59,7 @@ def test_a_death_is_a_moment_of_its_own_with_the_decision_that_led_to_it(visit, 
     before = page.probabilities()
     page.press(Keys.RIGHT)
     at_death = page.value("location.hash"), page.board()
-    assert "Died after choosing" in page.text(".status") and "lives 2" in page.text(".counters")
+    assert "Lost a life after choosing" in page.text(".status") and "lives 2" in page.text(".counters")
     assert page.probabilities() == before and "led to the death" in page.text(".which")
     page.press(Keys.RIGHT)
     assert page.text(".which").startswith(f"decision {fatal + 2:,} ") and page.board() != at_death[1]
@@ -70,12 +70,13 @@ def test_a_death_is_a_moment_of_its_own_with_the_decision_that_led_to_it(visit, 
     assert "The search prefers" in page.text(".status") and page.time() < notes["time"][fatal]
 
 
-@pytest.mark.parametrize("name", ["tetris", "racing", "flappy", "doors"])
+@pytest.mark.parametrize("name", ["tetris", "racing", "flappy", "snake", "platformer", "doors"])
 def test_every_game_shows_its_deaths(visit, name):
     page = visit(name)
     page.press("p", "d")
     chosen = page.value("all('.panel:last-child .facts .chosen')[0].dataset.name")
-    assert page.texts(".status")[1].startswith(f"✕ Died after choosing {chosen}.")
+    outcome = "Lost a life" if name == "doors" else "Died"
+    assert page.texts(".status")[1].startswith(f"✕ {outcome} after choosing {chosen}.")
     assert page.texts(".which")[1] == "the decision that led to the death"
     assert ("The game is over" in page.texts(".status")[1]) == (name != "doors")  # which has two lives
 
@@ -120,7 +121,7 @@ def test_the_address_holds_the_seed_the_player_and_the_moment(visit):
 
     before = state()
     address = page.value("location.hash")
-    assert before[:2] == ["101", True] and "Died" in before[2][1]
+    assert before[:2] == ["101", True] and "Lost a life" in before[2][1]
     page.reload()
     assert state() == before
     visit("pacman", address=address)

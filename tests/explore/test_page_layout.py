@@ -28,6 +28,7 @@ SURVEY = """Array.from({ length: 40 }, (_, step) => {
         labels: boxes(".card:first-child .labels span"),
         signs: all(".card:first-child .labels span").map((e) => e.textContent).join(""),
         firstCell: boxes(".facts input")[0].top,
+        ended: all(".card:first-child.ended").length > 0,
         board: boxes(".board")[0],
     };
 })"""
@@ -53,7 +54,7 @@ def test_the_choice_and_the_favourite_are_always_in_view_and_nothing_overflows(v
         assert chosen in moment["favourites"] or any(moment["verdict"].endswith(f" {x}.") for x in moment["favourites"])
         assert not moment["spilt"] and moment["narrowest"] >= 60
         assert not any(overlap(*pair) for pair in combinations(moment["labels"], 2))
-        if moment["board"] and name != "orchard":  # whose pictures are its own
+        if moment["board"] and not moment["ended"] and name != "orchard":  # whose pictures are its own
             assert "✓" in moment["signs"] and "★" in moment["signs"]
             assert all(inside(label, moment["board"]) for label in moment["labels"])
     if name in ("racing", "pacman"):  # whose decisions all have the same rows
@@ -130,7 +131,7 @@ def test_the_page_explains_itself(visit, name):
     })""")
     assert page.value("all('figure svg').every((svg) => svg.clientWidth / svg.viewBox.baseVal.width > 0.9)")
     curves = page.value("all('figure svg[aria-label=\"The learning curve\"]').length")
-    assert curves == (name in ("pacman", "racing", "flappy"))
+    assert curves == (name in ("pacman", "racing", "flappy", "snake", "platformer"))
     assert (name == "tetris") == any(
         "one checkpoint, so there is no curve" in each for each in page.texts("figcaption")
     )

@@ -73,7 +73,7 @@ def film(world: Any, seed: int, choices: Sequence[int]) -> Film:
         looks=[*CELL_LOOKS, [Shape("#7fb0ff", [*corners, corners[0]], 0.15)], []],
         sprites=np.array(sprites, float),
         counters={"lines": lines, "pieces": pieces},
-        markers=[Marker(key_x, y, 0, _NOTHING, key_x, y + label_drop) for y in key_ys] * len(choices),
+        markers=[Marker(key_x, y + label_drop, 0, _NOTHING, key_x, y + label_drop) for y in key_ys] * len(choices),
         items=stack.items(len(sprites)),
         captions=[Caption(name, key_x, y - label_drop) for name, y in zip(OPTION_NAMES, key_ys, strict=True)],
         deaths=[Death(len(choices), *_piece_cells(state)[0])],

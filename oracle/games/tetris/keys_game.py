@@ -55,6 +55,8 @@ class TetrisKeys(Game):
     fact_notes = _FACT_NOTES
     option_notes: ClassVar = {
         "up": "turn the piece clockwise",
+        "left": "shift it left",
+        "right": "shift it right",
         "down": "lower it a row",
         "space": "drop it",
         "none": "press no key",

@@ -8,7 +8,7 @@ import { ResponsePlot } from "response-plot.js";
 import { verdict } from "verdict.js";
 
 export class DecisionPanel {
-  /** `on` has the handlers `hold`, for a press that may be a tap or a scroll, `pause`, `edit`, `undo` and `seek`. */
+  /** `on` has `hold`, for a press that may be a tap or a scroll, `pause`, `edit`, `point`, `undo` and `seek`. */
   constructor(player, about, on) {
     this.judge = about.judge;
     this.on = on;
@@ -19,8 +19,9 @@ export class DecisionPanel {
     this.part(".undo").onclick = on.undo;
 
     const onEdit = (owner) => this.afterEdit(owner);
-    this.optionTable = new OptionTable(about, onEdit);
-    this.objectTable = new ObjectTable(about, onEdit);
+    const notes = new Map(player.factNotes ?? about.factNotes);
+    this.optionTable = new OptionTable(about, notes, onEdit);
+    this.objectTable = new ObjectTable(notes, onEdit, on.point);
     this.part(".option-part").append(this.optionTable.root);
     this.part(".object-part").append(this.objectTable.root);
     this.plot = about.isTable ? new ResponsePlot(this.part(".plot-part")) : null;

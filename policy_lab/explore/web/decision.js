@@ -32,6 +32,8 @@ export class Decision {
     this.index = index;
     this.policy = policy;
     this.edited = false;
+    this.removedObjects = new Set(); // their names
+    this.pointedAt = undefined; // the name of the object that the reader points at
     this.unreadCells = new Set(); // while a cell holds no usable value, the model gives no answer
 
     const facts = givenFacts(replay.facts, policy?.schema.facts);

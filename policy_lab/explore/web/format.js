@@ -9,6 +9,23 @@ export function formatNumber(number) {
   return String(Math.abs(number) >= 1000 ? Math.round(number) : Number(number.toPrecision(4)));
 }
 
+const MOST_DIGITS = 7; // a column has no room for more
+
+/** Numbers with enough digits that none but `best` itself reads as `best`. */
+export function formatApart(numbers, best) {
+  const isClear = (format) => numbers.every((number) => number === best || format(number) !== format(best));
+  if (isClear(formatNumber)) return numbers.map(formatNumber);
+  for (let digits = 5; digits <= MOST_DIGITS; digits++) {
+    const format = (number) => String(Number(number.toPrecision(digits)));
+    if (isClear(format)) return numbers.map(format);
+  }
+  return numbers.map(formatNumber);
+}
+
+/** A name that ends in % is that of a percentage. */
+export const formatCounter = (name, value) =>
+  name.endsWith(" %") ? `${name.slice(0, -2)} ${value}%` : `${name} ${value}`;
+
 export function formatValue(value) {
   if (value === null) return "none";
   if (typeof value === "boolean") return value ? "yes" : "no";

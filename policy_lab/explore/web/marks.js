@@ -8,6 +8,7 @@ const LEAST_LABELLED = 0.05; // a less likely option has no label, unless it is 
 const LEAST_RIVAL = 0.15; // likewise for its marker, where not every option has one
 const MOST_LABELS = 4;
 const UNCHOSEN_OPACITY = 0.55;
+const KEPT_CLEAR_PIXELS = 12;
 const STEP_PIXELS = 4;
 const LEAST_LEADER_PIXELS = 12; // a label that had to move further is tied to its place by a line
 
@@ -76,7 +77,11 @@ export class Marks {
     this.layer.append(...labels);
     const sizes = labels.map((label) => ({ width: label.offsetWidth + 2, height: label.offsetHeight + 2 }));
     const boardSize = this.film.size.map((length) => length * scale);
-    const taken = [];
+    // A label that stands apart from its marker must not cover it: that is where the player is.
+    const taken = options
+      .map((option) => this.marker(option))
+      .filter(({ x, y, labelX, labelY }) => x !== labelX || y !== labelY)
+      .map(({ x, y }) => ({ x: x * scale, y: y * scale, width: KEPT_CLEAR_PIXELS, height: KEPT_CLEAR_PIXELS }));
     options.forEach((option, index) => {
       const { labelX, labelY } = this.marker(option);
       const place = freePlace({ x: labelX * scale, y: labelY * scale, ...sizes[index] }, taken, boardSize);

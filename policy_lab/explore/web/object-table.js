@@ -4,8 +4,18 @@ import { element } from "dom.js";
 import { FactTable, tableRow } from "fact-table.js";
 
 export class ObjectTable extends FactTable {
-  constructor(about, onEdit) {
-    super("objects", new Map(about.factNotes), onEdit);
+  constructor(notes, onEdit, onPoint) {
+    super("objects", notes, onEdit);
+    // A board of sightings picks out the object whose column has the pointer or the focus.
+    const point = (cell) => {
+      const name = this.shown[cell?.cellIndex - 1]?.name;
+      if (name === this.decision.pointedAt) return;
+      this.decision.pointedAt = name;
+      onPoint();
+    };
+    for (const type of ["pointerover", "focusin"])
+      this.table.addEventListener(type, ({ target }) => point(target.closest("td, th")));
+    this.table.addEventListener("pointerleave", () => point(null));
   }
 
   contents(decision) {
@@ -49,6 +59,7 @@ export class ObjectTable extends FactTable {
 
   remove(object) {
     this.owners.splice(this.owners.indexOf(object), 1);
+    this.decision.removedObjects.add(object.name);
     for (const editor of this.editors.get(object).values()) this.decision.unreadCells.delete(editor);
     this.columns.ranked = this.ranked();
     this.table.focus({ preventScroll: true });

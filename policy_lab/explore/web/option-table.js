@@ -2,13 +2,13 @@
 
 import { element, holdHeight } from "dom.js";
 import { FactTable, tableRow } from "fact-table.js";
-import { formatNumber, formatPercent } from "format.js";
-
-const MOST_SHARED_FACTS = 24;
+import { formatApart, formatPercent } from "format.js";
+import { listedFacts } from "shared-facts.js";
 
 export class OptionTable extends FactTable {
-  constructor(about, onEdit) {
-    super("options", new Map(about.factNotes), onEdit);
+  constructor(about, notes, onEdit) {
+    super("options", notes, onEdit);
+    this.optionNotes = new Map(about.optionNotes);
     this.judge = about.judge;
   }
 
@@ -38,8 +38,17 @@ export class OptionTable extends FactTable {
   body() {
     const { shared, sharedFacts, favourites } = this.decision;
     const rows = [];
+    const meanings = this.shown.map((option) => this.optionNotes.get(option.name));
+    if (this.owners.every((option) => this.optionNotes.has(option.name))) {
+      const cells = meanings.map((meaning) => element("td", { className: "meaning" }, meaning));
+      rows.push(tableRow("does", "", cells, "option-notes"));
+    }
     if (favourites.length) {
-      const cells = this.shown.map((option) => element("td", {}, formatNumber(option.label)));
+      const best = favourites[0].label;
+      const cells = formatApart(
+        this.shown.map((option) => option.label),
+        best,
+      ).map((text) => element("td", {}, text));
       rows.push(tableRow(this.judge.row, this.judge.hint, cells, "labels"));
     }
     rows.push(...this.factRows());
@@ -49,12 +58,9 @@ export class OptionTable extends FactTable {
     return rows;
   }
 
-  /** Of very many shared facts, such as a state coded one-hot, those that are not zero are listed first. */
   show(decision) {
     const { shared, sharedFacts } = decision;
-    const isZero = (fact) => !shared.values.get(fact.name);
-    const listed = new Set(sharedFacts.toSorted((a, b) => isZero(a) - isZero(b)).slice(0, MOST_SHARED_FACTS));
-    this.listedFacts = this.listsAll ? sharedFacts : sharedFacts.filter((fact) => listed.has(fact));
+    this.listedFacts = this.listsAll ? sharedFacts : listedFacts(sharedFacts, shared.values);
     super.show(decision);
   }
 

@@ -1,15 +1,21 @@
 // Shows the pictures that a game rendered itself, put together from their distinct tiles (see pictures.py).
 
 import { element } from "dom.js";
+import { Sightings } from "sightings.js";
+
+/** The picture that a decision was made from or, at a death and at the end, the one that it led to. */
+const pictureAt = ({ index, death, ended }) => (death || ended ? index + 1 : index);
 
 export class PictureBoard {
   /** `root` holds a canvas and a layer for labels. */
-  constructor(root, pictures) {
+  constructor(root, pictures, counters) {
+    this.counted = counters;
     this.pictures = pictures;
     this.size = pictures.size;
     this.canvas = root.querySelector("canvas");
     this.layer = root.querySelector(".labels");
     [this.canvas.width, this.canvas.height] = pictures.size;
+    this.sightings = pictures.seen && new Sightings(this.layer, pictures.seen);
     this.canvas.board = this;
     this.prepare();
   }
@@ -25,7 +31,8 @@ export class PictureBoard {
 
   /** A small picture keeps its sharp pixels when it is enlarged. */
   resize() {
-    this.canvas.style.imageRendering = this.canvas.clientWidth > 2 * this.canvas.width ? "pixelated" : "auto";
+    this.canvas.style.imageRendering = this.canvas.clientWidth > 1.5 * this.canvas.width ? "pixelated" : "auto";
+    this.sightings?.resize(this.canvas.clientWidth);
   }
 
   copyTile(tile, place) {
@@ -51,16 +58,16 @@ export class PictureBoard {
     this.canvas.getContext("2d").putImageData(this.image, 0, 0);
   }
 
-  draw(time, { index, ended }) {
-    const wanted = ended ? index + 1 : index;
+  draw(time, moment, decision) {
+    const wanted = pictureAt(moment);
     const frame = Math.min(wanted, this.pictures.count - 1);
     this.paint(frame);
     this.layer.replaceChildren();
-    if (wanted > frame)
-      this.layer.append(element("p", {}, `The page has room for only the first ${this.pictures.count} pictures.`));
+    if (wanted === frame) this.sightings?.draw(frame, frame === moment.index ? decision : null);
+    else this.layer.append(element("p", {}, `The page has room for only the first ${this.pictures.count} pictures.`));
   }
 
-  counters() {
-    return [];
+  counters(time, moment) {
+    return this.counted.map(({ name, values, decimals }) => [name, values[pictureAt(moment)].toFixed(decimals)]);
   }
 }

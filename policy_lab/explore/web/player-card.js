@@ -2,7 +2,9 @@
 
 import { fromTemplate, holdHeight } from "dom.js";
 import { FilmBoard } from "film-board.js";
+import { formatCounter } from "format.js";
 import { ImageBoard } from "image-board.js";
+import { showLikelyOptions } from "likely-options.js";
 import { PictureBoard } from "picture-board.js";
 import { Timeline } from "timeline.js";
 import { recordedVerdict } from "verdict.js";
@@ -11,10 +13,11 @@ export class PlayerCard {
   /** `on` has the handlers `follow` and `seek`. */
   constructor(player, about, on) {
     this.judge = about.judge;
+    this.isModel = Boolean(player.model);
     this.root = fromTemplate("player-card");
     this.part(".name").textContent = player.name;
     this.part(".role").textContent = player.role;
-    this.part(".role").classList.toggle("model", Boolean(player.model));
+    this.part(".role").classList.toggle("model", this.isModel);
     this.radio = this.part("[type=radio]");
     this.radio.hidden = about.players.length === 1;
     this.radio.onchange = on.follow;
@@ -32,7 +35,9 @@ export class PlayerCard {
     const root = this.part(".board");
     this.board = null;
     if (replay.film) this.board = new FilmBoard(root, replay.film);
-    if (replay.pictures) this.board = new (replay.pictures.images ? ImageBoard : PictureBoard)(root, replay.pictures);
+    if (replay.pictures)
+      this.board = new (replay.pictures.images ? ImageBoard : PictureBoard)(root, replay.pictures, replay.counters);
+    this.part(".likely").hidden = !(replay.pictures && this.isModel);
     root.hidden = !this.board;
     if (this.board) root.style.setProperty("--aspect", this.board.size[0] / this.board.size[1]);
   }
@@ -49,10 +54,11 @@ export class PlayerCard {
 
   draw(time, moment, decision) {
     this.board?.draw(time, moment, decision);
+    if (!this.part(".likely").hidden) showLikelyOptions(this.part(".likely"), decision);
     this.timeline.draw(time);
     const counters = this.board?.counters(time, moment) ?? [];
     this.part(".counters").textContent = counters
-      .map(([name, value]) => `${name} ${value}`.replaceAll(" ", "\u00a0"))
+      .map(([name, value]) => formatCounter(name, value).replaceAll(" ", "\u00a0"))
       .join(" · ");
     this.root.classList.toggle("died", Boolean(moment.death));
     this.root.classList.toggle("ended", moment.ended);
@@ -62,7 +68,7 @@ export class PlayerCard {
 
   status({ death, ended }, decision) {
     const sentences = [];
-    if (death) sentences.push(`✕ Died after choosing ${decision.played.name}.`);
+    if (death) sentences.push(`✕ ${ended ? "Died" : "Lost a life"} after choosing ${decision.played.name}.`);
     if (ended) sentences.push(this.replay.ending);
     return sentences.join(" ") || recordedVerdict(decision, this.judge);
   }

@@ -24,6 +24,7 @@ export class Player {
       hold: () => (this.panelDueAt = performance.now() + PANEL_HOLD_MS),
       pause: () => this.pauseAtPanel(),
       edit: () => this.draw(),
+      point: () => this.draw(),
       undo: () => this.undo(),
     });
   }
