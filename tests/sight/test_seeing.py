@@ -237,6 +237,24 @@ def test_traffic_on_a_road_is_no_scrolling():
     assert not sight.scrolls and len(boxes(sight, draw(1))) == 8
 
 
+def test_what_drifts_along_a_bare_horizon_is_objects_even_in_the_player_s_colour():
+    def draw(step):
+        picture = np.full((120, 400, 3), 255, np.uint8)
+        picture[100] = 80
+        paint(picture, 20, 70 - 12 * min(step % 10, 10 - step % 10), 30, 30, 80)
+        for start in (0, 140, 250):
+            left = (start - 11 * step) % 400
+            paint(picture, left, 65, 20, 36, 80)
+            paint(picture, (left + 60) % 400, 100, 25, 1, 255)
+        for start in range(0, 400, 37):
+            paint(picture, (start - 11 * step) % 400, 106 + start % 7, 4, 1, 80)
+        return picture
+
+    sight = learnt_from(draw, 200)
+    assert not sight.scrolls and (sight.background[100, 60:] == 80).all()
+    assert (85, 65, 105, 100) in boxes(sight, draw(5))
+
+
 def test_a_view_that_scrolls_down_over_a_texture_is_followed():
     shades = np.random.default_rng(0).integers(0, 6, (60, 24, 1)) * 24 + 60
     texture = np.broadcast_to(shades, (60, 24, 3)).repeat(4, 0).repeat(4, 1).astype(np.uint8)

@@ -21,12 +21,15 @@ _LEAST_COVER = 0.5  # of the columns, and half as many of the rows, must hold on
 _LEAST_EXPLAINED = 0.6  # of their edges
 _MOST_LEFT = 0.9  # of the changes, once the scroll is taken out; else sprites moved, and the scenery did not
 _LEAST_SCROLLING = 0.04  # of the decisions
+_BARE = 0.9  # of the picture
 _LARGE = 0.1  # of a background: a colour that fills this much is scenery wherever it stays
 _LARGE_SCROLLING = 0.02
 _SMALL = 0.001  # of a background: a rarer colour is a detail, and no terrain
 _RESTLESS = 0.1  # of a colour's pixels: if so many are new in each decision, it is a sprite's
 _LASTING = 0.12  # of the frames
 _COMEBACKS = 3
+_HORIZON_SPAN = 0.8  # of the picture's width
+_THICKEST_HORIZON = 0.02  # of its height
 _BALANCED = 0.3  # how far a swaying sprite's gains and losses may differ
 _PASSED = 0.4  # how often things cover a backdrop's colour, at least, against the usual rate
 
@@ -122,6 +125,12 @@ def _without_swaying_sprites(usual: Codes, frames: Sequence[Codes], is_large: Ma
     return cleared, sways
 
 
+def _horizon_rows(usual: Codes, is_large: Mask) -> Mask:
+    """Those of a thin line across the picture. Gaps may travel along it, but no sprite is so wide."""
+    rows = (~is_large[usual]).mean(1) > _HORIZON_SPAN
+    return rows & (rows.mean() < _THICKEST_HORIZON)
+
+
 def _differs(frame: Picture, background: Picture) -> Mask:
     differs = np.maximum(frame, background) - np.minimum(frame, background) > TOLERANCE
     return differs[..., 0] | differs[..., 1] | differs[..., 2]
@@ -142,11 +151,13 @@ def _still_scenery(samples: Sequence[Sample]) -> Scenery:
         new_strays += count_colours(now[(now != usual) & (now != codes_of(sample.before))])
     is_large = (area >= _LARGE * usual.size) & (new_strays <= strays / 2)
     is_large[area.argmax()] = True
+    commonest = usual
     usual, sways = _without_swaying_sprites(usual, codes, is_large)
     # What is broken early in each game is background too.
     drawn, share = _commonest(ordered, ~is_large)
     usual = np.where(is_large[usual] & (share >= _LASTING) & (share < 0.5) & ~sways[drawn], drawn, usual)
     usual = _without_resting_sprites(usual, samples, is_large)
+    usual = np.where(_horizon_rows(commonest, is_large)[:, None], commonest, usual)
 
     background = np.zeros_like(frames[0])
     unknown = np.ones(usual.shape, bool)
@@ -212,9 +223,15 @@ def _scrolling_scenery(samples: Sequence[Sample], reach: tuple[int, int]) -> Sce
     return Scenery(*reach, np.zeros((0, width, 3), np.uint8), np.zeros((0, width), np.uint8), roles)
 
 
+def _is_bare(samples: Sequence[Sample]) -> bool:
+    """Whether one colour is nearly all there is. What drifts across it is then things, and no terrain."""
+    counts = (count_colours(codes_of(sample.frame)) for sample in samples)
+    return bool(np.median([each.max() / each.sum() for each in counts]) > _BARE)
+
+
 def learn_scenery(samples: Sequence[Sample]) -> Scenery:
     scrolls = [scroll for scroll in map(_sure_scroll, samples) if any(scroll)]
-    if len(scrolls) < max(_LEAST_SCROLLING * len(samples), 2):
+    if len(scrolls) < max(_LEAST_SCROLLING * len(samples), 2) or _is_bare(samples):
         return _still_scenery(samples)
     height, width, _ = samples[0].frame.shape
     is_along = np.count_nonzero(scrolls, axis=0) >= len(scrolls) / 10
