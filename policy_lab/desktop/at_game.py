@@ -10,7 +10,9 @@ import numpy as np
 
 from oracle.errors import exit_as_error
 from oracle.framed import Framed
+from oracle.keys import NO_KEY
 from oracle.seeds import parse_seeds, training_seeds
+from policy_lab.desktop.access import check_display
 from policy_lab.desktop.game_take import GameTake
 from policy_lab.desktop.live import LiveGame, Move
 from policy_lab.desktop.pacing import Pace, Stop, stop_on_signals
@@ -177,9 +179,8 @@ class _Sitting:
 
 def _say_keys(live: LiveGame) -> None:
     assert live.controls
-    meanings = [
-        keys if keys == option else f"{keys} for {option}" for option, keys in live.controls.option_keys.items()
-    ]
+    pressed = {option: keys for option, keys in live.controls.option_keys.items() if keys != NO_KEY}
+    meanings = [keys if keys == option else f"{keys} for {option}" for option, keys in pressed.items()]
     say(f"The keys of {live.game.name}: {', '.join(meanings)}. Esc ends.")
 
 
@@ -194,6 +195,8 @@ def play_games(players: Players, seeds: Iterable[int], seconds: float, recording
         stop = stack.enter_context(stop_on_signals())
         window = None
         if not (players.player and recording):
+            check_display()
+            players.warm_up()
             keys = [*(live.controls.keys if live.controls else ()), *filter(None, [players.takeover_key])]
             window = stack.enter_context(Window(live.game.name, keys, stop.ask))
         if not players.player:

@@ -51,7 +51,9 @@ def _write_take(grabs: Iterable[Grab], watcher: "Watcher", pilot: "Pilot | None"
         held = changes[-1].held if changes else held
         # What is typed into another window is no play, and may be private.
         is_elsewhere = grab.is_unfocused or last.is_unfocused
-        is_persons = not is_elsewhere and (not pilot or takeover.is_on(seconds, person_acts=bool(changes or held)))
+        # A release alone is of a key that the model was holding too, unless the guard made it during a stall.
+        acts = bool(held) or any(change.held or not grab.missed for change in changes)
+        is_persons = not is_elsewhere and (not pilot or takeover.is_on(seconds, person_acts=acts))
         if pilot:
             pilot.step(grab, only_watches=is_persons)
         for change in changes if is_persons else ():

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from policy_lab.desktop.access import check_desktop
+from policy_lab.desktop.access import check_desktop, no_display, uses_x11
 from policy_lab.desktop.focus import Focus
 from policy_lab.desktop.pacing import Pace, Stop, stop_on_signals
 from policy_lab.desktop.region import Region
@@ -57,13 +57,26 @@ class Desk:
         end = time.perf_counter() + seconds
         pace = Pace(rate)
         missed = 0
-        while (now := time.perf_counter()) < end and not self.stop.asked:
-            yield Grab(now, self.screen.grab(region, zoom), focus.is_elsewhere(), missed)
+        while time.perf_counter() < end and not self.stop.asked:
+            is_unfocused = focus.is_elsewhere()  # first, so that the picture does not grow old meanwhile
+            began = time.perf_counter()
+            yield Grab(began, self.screen.grab(region, zoom), is_unfocused, missed)
             missed = pace.wait()
+
+
+def _display_lost() -> tuple[type[Exception], ...]:
+    if not uses_x11():
+        return ()
+    from Xlib.error import ConnectionClosedError
+
+    return (ConnectionClosedError,)
 
 
 @contextmanager
 def open_desk() -> Iterator[Desk]:
     check_desktop()
-    with ExitStack() as stack:
-        yield Desk(stack)
+    try:
+        with ExitStack() as stack:
+            yield Desk(stack)
+    except _display_lost() as error:
+        raise no_display(error) from None

@@ -16,7 +16,8 @@ from oracle.sight.observer import checked_frames
 from oracle.sight.playing import OnScreen
 from structured_policy import RequestError
 
-MOST_DECISIONS_A_SECOND = 240
+_MOST_DECISIONS_A_SECOND = 240
+_NO_HORIZON = 1 << 40
 
 
 class Move(NamedTuple):
@@ -37,8 +38,8 @@ def keyed(game: Game) -> Game:
         chosen = game.chosen_settings.get(setting.name)
         if chosen is not None and made.settings.get(setting.name) != chosen:
             raise GameError(f"{setting.flag} does not apply when {game.name} is played by keys; leave it out")
-    if not 0 < made.pictures_per_second <= MOST_DECISIONS_A_SECOND:
-        raise GameError(f"{game.name}: pictures_per_second must be above 0 and at most {MOST_DECISIONS_A_SECOND}")
+    if not 0 < made.pictures_per_second <= _MOST_DECISIONS_A_SECOND:
+        raise GameError(f"{game.name}: pictures_per_second must be above 0 and at most {_MOST_DECISIONS_A_SECOND}")
     return made
 
 
@@ -56,6 +57,12 @@ class LiveGame:
         self._legal = None
         if self.controls:
             self.controls.reset()
+
+    def copy(self) -> "LiveGame":
+        """With no keys, and with random draws of its own."""
+        copy = LiveGame(self.game, has_keys=False)
+        self.world.branch(copy.world, 0, _NO_HORIZON)
+        return copy
 
     def legal(self) -> list[str]:
         """The waiting question's options, by row. This fills `question`."""

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from oracle.contract import Game
+from oracle.framed import Framed
 from oracle.games import GameLike
+from oracle.seeds import TRAINING
 from policy_lab.desktop.arguments import flaws, refuse
 from policy_lab.desktop.live import LiveGame, keyed, own_game
 from policy_lab.desktop.programs import Program
@@ -24,6 +26,24 @@ class Players:
     @property
     def programs(self) -> list[Program]:
         return [each for each in (self.player, self.model) if each]
+
+    def warm_up(self) -> None:
+        """Whatever must be compiled is compiled now, and not while a window waits."""
+        live = self.live
+        if not live.game.compiled:
+            return
+        live.start(TRAINING[0])
+        live.frames()
+        live.totals()
+        if live.world.ended():
+            return
+        for program in self.programs:
+            program.start(TRAINING[0])
+            program.move(live, None)
+        option = live.legal()[0]
+        if isinstance(live.game, Framed):
+            live.copy().play_frame(option)
+        live.play(option)
 
 
 def _was_made_for(game: Game, player: PlayerName | None) -> bool:

@@ -16,9 +16,10 @@ from oracle.play.search import SearchSettings, make_search, search_options
 from oracle.play.teachers import Teacher
 from oracle.sight.policy import ScreenPolicy
 from oracle.sight.recorded import Recorded, for_game
+from policy_lab.client import is_url
 from policy_lab.desktop.live import LiveGame, Move
 from policy_lab.desktop.take import PlayerInfo
-from policy_lab.players import PlayerName, find_player, identify_player
+from policy_lab.players import PlayerName, find_player, find_teacher, identify_player
 from structured_policy import SIGHT_FILE, Policy
 
 
@@ -87,6 +88,8 @@ def player_name(player: PlayerName) -> str:
 
 
 def _chooser(game: Game, player: PlayerName, game_name: str | None) -> tuple[Game, _Chooser]:
+    if is_url(player):  # as a teacher it is not timed, so the game waits for its answers
+        return game, _ByFacts(game, find_teacher(game, str(player)))
     if game_name and isinstance(model := identify_player(game, player), Policy):
         player = for_game(model, game_name)
     set_up, spec = find_player(game, player)

@@ -15,7 +15,6 @@ from oracle.framed import Framed
 from policy_lab.desktop.live import LiveGame, Move
 
 _SECONDS_REPLAYED = 2.0  # longer than a jump or a skid takes to show its result
-_NO_HORIZON = 1 << 40
 
 
 def command_of(moves: Sequence[Move]) -> Move:
@@ -47,9 +46,7 @@ class Replayer:
         return sorted([*self._failed, *(replay.decision for replay in self._open)])
 
     def before(self) -> None:
-        copy = LiveGame(self._live.game, has_keys=False)
-        self._live.world.branch(copy.world, 0, _NO_HORIZON)
-        self._open.append(_Replay(self._decisions, copy))
+        self._open.append(_Replay(self._decisions, self._live.copy()))
 
     def _play_command(self, copy: LiveGame) -> None:
         if not copy.world.ended() and self._command in copy.legal():

@@ -59,3 +59,8 @@ def column_of(picture, colour):
 
 def always_left(state):
     return "left"
+
+
+def hesitant(state):
+    """As the rule, but for a ball that is far to the right."""
+    return "stay" if state["offset"] > 3 else Catch().rule(state)

@@ -156,6 +156,13 @@ def test_every_key_is_released_however_play_ends(screen, model, name):
     assert name == "SIGKILL" or json.loads(running.output())["decisions"]
 
 
+def test_a_display_that_goes_away_is_an_error_and_the_take_is_kept(screen, tmp_path):
+    running = start_recording(screen, tmp_path, "up")
+    time.sleep(0.5)
+    screen.server.terminate()
+    assert running.process.wait(30) == 2 and read_take(tmp_path / "take-001").info["complete"]
+
+
 def test_a_take_from_a_model_says_when_the_person_took_over(screen, model, tmp_path):
     running, window = start_playing(screen, "record", "--from", model, "--out", tmp_path)
     time.sleep(1)  # the model's key repeats, which is not the person

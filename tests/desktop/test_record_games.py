@@ -63,6 +63,22 @@ def test_minutes_limit_the_play_and_a_second_run_adds_other_games(tmp_path):
     assert len({each["seed"] for run in runs for each in run}) == len(list(tmp_path.iterdir())) == 6
 
 
+def test_a_program_takes_over_from_a_model_when_they_disagree(tmp_path):
+    record(tmp_path, game=Catch, player="rule", start="catching:hesitant", seeds=[1], balls=60)
+    take = read_take(tmp_path / "take-001")
+    stretches = take.info["person"]
+    assert len(stretches) > 1 and all(end - start > 0.99 for start, end in stretches[:-1])
+    assert take.labels() == [wanted_keys(each) for each in take.frames[:-1]]
+    for start, _ in stretches:
+        picture = take.frames[take.times.index(start)]
+        assert column_of(picture, BALL) - column_of(picture, PADDLE) > 3
+
+
+def test_a_server_can_be_the_player(tmp_path, server):
+    [game] = record(tmp_path, game="pacman", player=server, seeds=[1], max_seconds=0.2)["games"]
+    assert game["finished"] and game["totals"]["answer_age_ticks"] == 0
+
+
 def test_atari_keeps_both_frames_of_a_decision(tmp_path):
     pytest.importorskip("ale_py")
     record(tmp_path, game="atari:Pong", player="random", seeds=[1], max_frames=100)
