@@ -53,7 +53,8 @@ def test_examples_do_what_they_say(page, tmp_path):
         done = run_block(language, code, tmp_path)
         assert done.returncode == 0 and not re.search("(?m)^(Traceback|error:)", done.stderr), (code, done.stderr)
         for path in re.findall(r"--(?:out|record) (\S+)", code):
-            written = [each for each in (tmp_path / path, *(tmp_path / path).glob("*")) if each.is_file()]
+            out = tmp_path / path
+            written = [each for each in (out, *out.glob("*"), *out.glob("take-*/*")) if each.is_file()]
             assert written and all(each.stat().st_size for each in written), path
         if re.search(r"\bprint\(|(evaluate|score|check|predict)(_tiny\.py)? (?!.*--out)", code):
             assert done.stdout.strip(), code
