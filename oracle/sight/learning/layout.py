@@ -18,6 +18,7 @@ _BORDER = 0.2  # of the picture, on each side: where a panel may be
 _TRAVEL = 0.1  # of the picture's longer side: a thing that has gone so far is no digit
 _PANEL_PRESENCE = 0.05  # the least share of the decisions in which a panel shows something
 _PANEL_PADDING = 2
+_FEWEST_PLACES = 5
 _GRID = 8  # cells along each side of the field
 _LEAST_TERRAIN = 0.05  # of a cell
 _LEAST_CHANGE = 0.002  # of the terrain, for it to count as something that breaks
@@ -56,6 +57,21 @@ def _borders(travellers: Records, size: tuple[int, int]) -> Iterator[tuple[str, 
         yield first, last, max(high, (1 - _BORDER) * length), length
 
 
+def _is_central(sightings: Records, size: tuple[int, int]) -> NDArray[np.bool_]:
+    is_central = np.ones(len(sightings), bool)
+    for (first, last), length in zip(_SIDES, size, strict=True):
+        is_central &= (sightings[last] > _BORDER * length) & (sightings[first] < (1 - _BORDER) * length)
+    return is_central
+
+
+def _is_scattered(sightings: Records, stands: NDArray[np.bool_], size: tuple[int, int]) -> NDArray[np.bool_]:
+    """Whether things of each one's size stand in many places in the middle too, as targets do and digits do not."""
+    sizes = (sightings["right"] - sightings["left"]) * (size[0] + 1) + sightings["bottom"] - sightings["top"]
+    placed = np.column_stack([sizes, sightings["left"], sightings["top"]])[stands & _is_central(sightings, size)]
+    distinct, places = np.unique(np.unique(placed, axis=0)[:, 0], return_counts=True)
+    return np.isin(sizes, distinct[places >= _FEWEST_PLACES])
+
+
 def find_panels(sightings: Records, size: tuple[int, int]) -> Array:
     """A panel is a strip along a side in which things of some colours are often shown, and never travel."""
     travels = _travels(sightings, size)
@@ -64,12 +80,10 @@ def find_panels(sightings: Records, size: tuple[int, int]) -> Array:
     for group in np.unique(sightings["group"]):
         own = sightings[sightings["group"] == group]
         travellers = sightings[(sightings["group"] == group) & travels]
-        if not len(travellers):  # these may be things to collect, unless they are where nothing else goes much
-            is_central = np.ones(len(own), bool)
-            for (first, last), length in zip(_SIDES, size, strict=True):
-                is_central &= (own[last] > _BORDER * length) & (own[first] < (1 - _BORDER) * length)
-            if is_central.mean() > 0.5:
-                continue
+        # These may be things to collect, unless they are where nothing else goes much.
+        if not len(travellers) and _is_central(own, size).mean() > 0.5:
+            continue
+        own = own[~_is_scattered(own, ~travels[sightings["group"] == group], size)]
         for first, last, low, high in _borders(travellers, size):
             inside = (own[first] >= low) & (own[last] <= high)
             if len(np.unique(own["moment"][inside])) >= _PANEL_PRESENCE * moments and _stand(own[inside], travellers):
