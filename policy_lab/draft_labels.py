@@ -11,7 +11,7 @@ import numpy as np
 from oracle.contract import Label, Picture
 from oracle.sight.detector import DetectorLike, as_detector
 from oracle.sight.learning.detected import PLAYER_KIND
-from oracle.sight.observer import Observer
+from oracle.sight.observer import Observer, new_observer
 from policy_lab.data.decisions import DataError
 from policy_lab.data.recordings.finding import Recording, read_recordings
 from policy_lab.data.recordings.options import common_options, count_key_sets
@@ -40,8 +40,10 @@ def _by_sight(recording: Recording) -> Labeller:
     sight = learn_recorded_sight(recording, common_options(counts, {}))
 
     def labels(picture: Picture) -> list[Label]:
-        observer = Observer(sight)
+        observer = new_observer(sight)
         observer.look(picture)
+        if not isinstance(observer, Observer):  # a board's lists all that it finds
+            return [Label(PLAYER_KIND if each.is_player else each.kind, each.box) for each in observer.seen()]
         player = [each.box for each in observer.seen() if each.is_player]
         things = observer.tracks()[0][["kind", "left", "top", "right", "bottom"]].tolist()
         return [Label(PLAYER_KIND if each[1:] in player else sight.kinds[each[0]], each[1:]) for each in things]

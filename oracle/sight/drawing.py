@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from oracle.contract import Picture
+from oracle.sight.base import Seen
 from oracle.sight.detector import Detection
-from oracle.sight.observer import Seen
 
 _SIDE = 420  # pixels; a smaller picture is enlarged, to leave room for thin lines and letters
 _PLAYER_COLOUR = "#ffffff"

@@ -87,4 +87,6 @@ class DetectorFinder:
 
 
 def new_finder(sight: Sight) -> Finder:
+    if sight.board:
+        raise ValueError("a board is read cell by cell, with no finder; call new_observer")
     return DetectorFinder(sight.detector, sight.size) if sight.detector else BackgroundFinder(sight)

@@ -3,61 +3,106 @@
 The facts are mirrored, and not the pixels, because a background seldom is symmetrical.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from oracle.sight.board.board import Board
+from oracle.sight.board.schema import NEAR_CELLS, SHAPE_CELLS, SHAPE_SIDE, near_name, shape_name
 from oracle.sight.sight import Sight
 from structured_policy import Fact
 
-
-class _Axis(NamedTuple):
-    place: str  # the one fact that is measured from the picture's corner
-    negated: frozenset[str]
-    extremes: tuple[str, str]  # which also change places
-    edges: list[int]  # of a box
-
-
-_TURNED = ("player_slant", "bearing", "aside", "v_aside")
-_ACROSS = ("player_vx", "player_lean_x", "scroll_x", "dx", "vx", "row_dx", "pass_dx", "drift_x")
-_DOWN = ("player_vy", "player_lean_y", "scroll_y", "dy", "vy", "column_dy", "pass_dy", "drift_y")
-_LEFT_TO_RIGHT = _Axis("player_x", frozenset(_TURNED + _ACROSS), ("leftmost", "rightmost"), [0, 2])
-_TOP_TO_BOTTOM = _Axis("player_y", frozenset(_TURNED + _DOWN), ("highest", "lowest"), [1, 3])
+# Each table has an entry for a mirror from left to right, and one for a mirror from top to bottom.
+_NEGATED = (
+    ("player_vx", "player_lean_x", "scroll_x", "dx", "vx", "row_dx", "pass_dx", "drift_x"),
+    ("player_vy", "player_lean_y", "scroll_y", "dy", "vy", "column_dy", "pass_dy", "drift_y"),
+)
+_PLACES = ("player_x", "player_y")
+_EXTREMES = (("leftmost", "rightmost"), ("highest", "lowest"))
+_NEGATED_ON_BOARD = (("player_heading_x", "across", "heading_x"), ("player_heading_y", "down", "heading_y"))
+_LINES = ("column", "row")
+_WAYS = (("left", "right"), ("up", "down"))
+_TURNED = ("player_slant", "bearing", "aside", "v_aside")  # which either mirror negates
 
 
-def _signs(facts: tuple[Fact, ...], axis: _Axis) -> np.ndarray:
-    negated = {axis.place, *axis.negated, *axis.extremes}
-    return np.array([-1 if fact.name in negated else 1 for fact in facts], np.float32)
+@dataclass
+class _Rules:
+    negated: set[str]
+    spans: dict[str, float]  # a place is taken away from its span
+    sources: dict[str, str] = field(default_factory=dict)  # the fact whose value each one takes
+
+    def swap(self, one: str, other: str) -> None:
+        self.sources |= {one: other, other: one}
 
 
-def _opposite_cells(cells: np.ndarray, axis: _Axis, span: float) -> np.ndarray:
+def _opposite_cells(cells: np.ndarray, edges: list[int], span: float) -> list[int]:
     """For each cell, the one that is most like its mirror image."""
     follows_player = cells[:, -1:]
     images = cells.copy()
-    images[:, axis.edges] = span * (1 - follows_player) - cells[:, axis.edges[::-1]]
-    distances = np.abs(images[:, None] - cells).sum(-1)
-    return np.where(follows_player == follows_player.T, distances, np.inf).argmin(1) if len(cells) else np.zeros(0, int)
+    images[:, edges] = span * (1 - follows_player) - cells[:, edges[::-1]]
+    distances = np.where(follows_player == follows_player.T, np.abs(images[:, None] - cells).sum(-1), np.inf)
+    return [int(each.argmin()) for each in distances]
+
+
+def _picture_rules(sight: Sight, axis: int) -> _Rules:
+    edges = [axis, axis + 2]
+    span = float(sight.field[edges].sum())
+    rules = _Rules({*_NEGATED[axis], *_TURNED, *_EXTREMES[axis]}, {_PLACES[axis]: span})
+    rules.swap(*_EXTREMES[axis])
+    names = [fact.name for fact in sight.schema.facts[len(sight.schema.facts) - len(sight.cells) :]]
+    rules.sources |= {names[cell]: names[other] for cell, other in enumerate(_opposite_cells(sight.cells, edges, span))}
+    return rules
+
+
+def _board_rules(board: Board, axis: int) -> _Rules:
+    count = (board.columns, board.rows)[axis].count
+    rules = _Rules(set(_NEGATED_ON_BOARD[axis]), {f"player_{_LINES[axis]}": count - 1})
+    if count % 2 == 0:
+        rules.negated.add(f"odd_{_LINES[axis]}")
+    for fact in ("room", "reach", "detour"):
+        rules.swap(*(f"{fact}_{way}" for way in _WAYS[axis]))
+    for across, down in NEAR_CELLS:
+        rules.swap(near_name(across, down), near_name(across, -down) if axis else near_name(-across, down))
+    return rules
+
+
+class _Columns:
+    def __init__(self, facts: Sequence[Fact], rules: _Rules) -> None:
+        names = [fact.name for fact in facts]
+        self._sources = [names.index(rules.sources.get(name, name)) for name in names]
+        self._signs = np.array([-1 if name in {*rules.negated, *rules.spans} else 1 for name in names], np.float32)
+        self._spans = np.array([rules.spans.get(name, 0) for name in names], np.float32)
+
+    def mirrored(self, rows: np.ndarray) -> np.ndarray:
+        return rows[:, self._sources] * self._signs + self._spans
+
+
+def _mirrored_shapes(shapes: np.ndarray, axis: int) -> np.ndarray:
+    """(decisions, `SHAPE_CELLS`), each kept in the top left corner."""
+    grids = shapes.reshape(-1, SHAPE_SIDE, SHAPE_SIDE).swapaxes(2 - axis, 2)
+    lengths = grids.any(1).sum(1)
+    sources = (lengths[:, None] - 1 - np.arange(SHAPE_SIDE)) % SHAPE_SIDE
+    return np.take_along_axis(grids, sources[:, None], 2).swapaxes(2 - axis, 2).reshape(shapes.shape)
 
 
 class Mirror:
-    """About the middle of the field of play."""
+    """About the middle of the field of play. The facts that name options are left as they are."""
 
     def __init__(self, sight: Sight, *, vertical: bool) -> None:
-        axis = _TOP_TO_BOTTOM if vertical else _LEFT_TO_RIGHT
-        span = float(sight.field[axis.edges].sum())
-        names = [fact.name for fact in sight.schema.facts]
-        first_cell = len(names) - len(sight.cells)
-        self._sources = np.arange(len(names))
-        self._sources[first_cell:] = first_cell + _opposite_cells(sight.cells, axis, span)
-        extremes = list(map(names.index, axis.extremes))
-        self._sources[extremes] = extremes[::-1]
-        self._signs = _signs(sight.schema.facts, axis)
-        self._shifts = np.array([span * (name == axis.place) for name in names], np.float32)
-        self._object_signs = _signs(sight.schema.object_facts, axis)
+        self._axis = int(vertical)
+        rules = _board_rules(sight.board, self._axis) if sight.board else _picture_rules(sight, self._axis)
+        self._rows = _Columns(sight.schema.facts, rules)
+        self._objects = _Columns(sight.schema.object_facts, rules)
+        columns = {fact.name: column for column, fact in enumerate(sight.schema.facts)}
+        self._shape = [columns[shape_name(*cell)] for cell in SHAPE_CELLS if shape_name(*cell) in columns]
 
     def rows(self, rows: np.ndarray) -> np.ndarray:
-        """Raw facts (..., facts). Those that name options are left as they are."""
-        return rows[..., self._sources] * self._signs + self._shifts
+        """Raw facts (decisions, facts)."""
+        mirrored = self._rows.mirrored(rows)
+        if self._shape:
+            mirrored[:, self._shape] = _mirrored_shapes(rows[:, self._shape], self._axis)
+        return mirrored
 
     def objects(self, objects: np.ndarray) -> np.ndarray:
-        return objects * self._object_signs
+        return self._objects.mirrored(objects)

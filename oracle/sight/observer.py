@@ -1,11 +1,12 @@
 """An observer watches one game in progress, and turns each decision's pictures into facts."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from oracle.schema import NAME_COLUMN, Array
+from oracle.sight.base import BaseObserver, Seen
+from oracle.sight.board.observer import BoardObserver
 from oracle.sight.compiled.facts import AIM, AIMED, CELL, OBJECT, SHARED, new_writer, write_facts
 from oracle.sight.compiled.records import Records, field_count
 from oracle.sight.compiled.tracks import NONE, new_tracker, track
@@ -20,24 +21,13 @@ _FIRST_ACTION = _FIRST_SHARED + field_count(SHARED)
 _FIRST_CELL = _FIRST_ACTION + len(LAST_ACTIONS)
 
 
-class Seen(NamedTuple):
-    """One object of a request, or the player."""
-
-    kind: str
-    box: tuple[float, float, float, float]  # left, top, right and bottom, in pixels
-    velocity: tuple[float, float]  # in pixels a decision, against the scenery
-    is_player: bool
-
-
-class Observer:
+class Observer(BaseObserver):
     """Make a new one for each game."""
 
     def __init__(self, sight: Sight, finder: Finder | None = None) -> None:
-        self.sight = sight
+        super().__init__(sight, _FIRST_ACTION)
         self._finder = finder or new_finder(sight)
         self._tracker = new_tracker(_REACH * max(sight.size), sight.player_looks, sight.player_range)
-        self._row = np.zeros(_FIRST_CELL + len(sight.cells))
-        self._row[_FIRST_ACTION:_FIRST_CELL] = np.nan
         self._objects = np.zeros((sight.most_objects, field_count(OBJECT)))
         self._object_facts = field_count(OBJECT) - (0 if len(sight.aims) else len(AIMED))
         self._count = 0
@@ -66,25 +56,12 @@ class Observer:
         return [tracker.state, tracker.things, tracker.motions, self._row, self._objects, writer.listed, writer.aim]
 
     def look(self, frames: Any) -> None:
-        """Take in a decision's frames."""
         found = self._finder.find(checked_frames(frames, self.sight.size))
         track(self._tracker, found.things, found.count, found.scroll)
         self._count = write_facts(self._writer, self._tracker, found.terrain, found.scroll)
 
-    def note_played(self, option: int) -> None:
-        """`option` is an index into the sight's options."""
-        row = self._row
-        row[_FIRST_ACTION + 1 : _FIRST_CELL] = row[_FIRST_ACTION : _FIRST_CELL - 1]
-        row[_FIRST_ACTION] = option
-
-    def write_options(self, facts: Array, options: Sequence[int] | np.ndarray) -> None:
-        """Write a row of raw facts for each of these options, which are indices too."""
-        facts[: len(options)] = self._row
-        facts[: len(options), NAME_COLUMN] = options
-
     @property
     def objects(self) -> Array:
-        """Raw facts (objects, object facts), which the next look may overwrite."""
         return np.ascontiguousarray(self._objects[: self._count, : self._object_facts])
 
     def tracks(self) -> tuple[Records, Records]:
@@ -94,7 +71,6 @@ class Observer:
         return self._tracker.things[:count][shown], self._tracker.motions[:count][shown]
 
     def seen(self) -> list[Seen]:
-        """The player, if it is in view, and then the request's objects."""
         player = int(self._tracker.state["player"][0])
         listed = [player] * (player != NONE) + self._writer.listed[: self._count].tolist()
         return [self._seen(each, each == player) for each in listed]
@@ -106,3 +82,8 @@ class Observer:
         half_height = (bottom - top) / 2
         box = (x - half_width, y - half_height, x + half_width, y + half_height)
         return Seen(self.sight.kinds[kind], box, (vx, vy), is_player)
+
+
+def new_observer(sight: Sight) -> BaseObserver:
+    """For one game in progress."""
+    return BoardObserver(sight, sight.board) if sight.board else Observer(sight)

@@ -13,10 +13,11 @@ from oracle.errors import GameError, exit_as_error
 from oracle.play.arena import new_world
 from oracle.play.question import Question, ask, new_question
 from oracle.schema import NAME_COLUMN, Array
+from oracle.sight.base import BaseObserver, Seen
 from oracle.sight.detector import Detector
 from oracle.sight.drawing import with_boxes, with_flickering
 from oracle.sight.learning import Moment, learn_sight
-from oracle.sight.observer import Observer, Seen
+from oracle.sight.observer import new_observer
 from oracle.sight.schema import fact_notes
 from oracle.sight.sight import Sight
 from structured_policy import RequestError, Schema
@@ -126,11 +127,11 @@ class ScreenWorld:
         self._question = new_question(game)
         self._options: Array = np.zeros(0)
         self._has_looked = False
-        self.observer: Observer
+        self.observer: BaseObserver
 
     def start(self, seed: int) -> None:
         self._world.start(seed)
-        self.observer = Observer(self._sight)
+        self.observer = new_observer(self._sight)
         self._has_looked = False
 
     def ask(self, facts: Array) -> int:

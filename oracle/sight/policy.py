@@ -8,8 +8,9 @@ import numpy as np
 
 from oracle.jit.policy import CompiledPolicy
 from oracle.schema import as_state
+from oracle.sight.base import Seen
 from oracle.sight.detector import DetectorLike, with_detector
-from oracle.sight.observer import Observer, Seen
+from oracle.sight.observer import new_observer
 from oracle.sight.recorded import for_game, game_facts
 from oracle.sight.sight import Sight
 from structured_policy import Decision, Policy, Question, RequestError, fold, located, shown, suggest
@@ -50,7 +51,7 @@ class ScreenPolicy:
 
     def reset(self) -> None:
         """Forget the game so far."""
-        self._observer = Observer(self.sight)
+        self._observer = new_observer(self.sight)
         self._question: Question | None = None
         self._choice: int | None = None
 

@@ -1,9 +1,12 @@
 """The facts that sight gives, what they mean, and how a new model scales them."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from oracle.schema import name_fact, name_inputs
+from oracle.sight.board import schema as board_schema
 from oracle.sight.compiled.facts import AIMED, LONGEST_QUIET, OBJECT, SHARED
 from structured_policy import Fact, Input, Schema
 
@@ -71,6 +74,9 @@ def _cell_names(sight: "Sight") -> list[str]:
 
 
 def fact_notes(sight: "Sight") -> dict[str, str]:
+    if sight.board:
+        described = (*board_schema.shared_facts(sight.board), *board_schema.object_facts(sight.board))
+        return {name: _NOTES[name] for name in ("kind", *LAST_ACTIONS)} | {each.name: each.note for each in described}
     notes = _NOTES | ({"kind": "the label that the detector gives the object"} if sight.detector else {})
     for name, (left, top, right, bottom, follows) in zip(_cell_names(sight), sight.cells.tolist(), strict=True):
         origin = "the player" if follows else "the top left corner"
@@ -133,23 +139,50 @@ def _aimed_inputs(side: float) -> list[Input]:
     ]
 
 
-def sight_schema(sight: "Sight") -> Schema:
-    """The columns are the option's name, then SHARED, the last actions and the cells. An object's are OBJECT."""
+@dataclass
+class _Described:
+    """Shared facts or an object's, and the inputs that read them."""
+
+    facts: list[Fact]
+    inputs: list[Input]
+
+
+def _of_board(described: Sequence[board_schema.Described], source: str) -> _Described:
+    inputs = [
+        Input(f"{each.name}_{low:g}_to_{high:g}", each.name, low, high, (low + high) / 2, (high - low) / 2 or 1.0)
+        for each in described
+        for low, high in each.ranges
+    ]
+    return _Described([Fact(each.name, source, required=not each.is_optional) for each in described], inputs)
+
+
+def _of_picture(sight: "Sight") -> tuple[_Described, _Described]:
     side = float(max(sight.size))
     shared = [Fact(name, "shared", "boolean" if name == "player_seen" else "number") for name in SHARED.names or ()]
+    objects = [Fact(name, "object") for name in (OBJECT.names or ())[1:] if len(sight.aims) or name not in AIMED]
+    object_inputs = [*_object_inputs(side), *(_aimed_inputs(side) if len(sight.aims) else ())]
+    return _Described(shared, _shared_inputs(sight, side)), _Described(objects, object_inputs)
+
+
+def sight_schema(sight: "Sight") -> Schema:
+    """The columns are the option's name, the shared facts, the last actions and the cells."""
+    if sight.board:
+        shared = _of_board(board_schema.shared_facts(sight.board), "shared")
+        objects = _of_board(board_schema.object_facts(sight.board), "object")
+    else:
+        shared, objects = _of_picture(sight)
     actions = [Fact(name, "shared", "category", required=False, categories=sight.options) for name in LAST_ACTIONS]
     cells = _cell_names(sight)
     kind = Fact("kind", "object", "category", categories=sight.kinds)
-    object_facts = [name for name in OBJECT.names or () if len(sight.aims) or name not in AIMED]
     inputs = [
-        *_shared_inputs(sight, side),
+        *shared.inputs,
         *(each for ago, fact in enumerate(actions, 1) for each in _one_hot(fact, float(ago))),
         *(Input(name, name, 0, 1, 0.0, _GROUND_SCALE if sight.scrolls else _QUIET_SCALE) for name in cells),
         *(each._replace(scale=1 / _QUIET_SCALE) for each in name_inputs(sight.options)),
     ]
     return Schema(
-        [name_fact(sight.options), *shared, *actions, *(Fact(name, "shared") for name in cells)],
+        [name_fact(sight.options), *shared.facts, *actions, *(Fact(name, "shared") for name in cells)],
         inputs,
-        object_facts=[kind if name == "kind" else Fact(name, "object") for name in object_facts],
-        object_inputs=[*_one_hot(kind, 1.0), *_object_inputs(side), *(_aimed_inputs(side) if len(sight.aims) else ())],
+        object_facts=[kind, *objects.facts],
+        object_inputs=[*_one_hot(kind, 1.0), *objects.inputs],
     )

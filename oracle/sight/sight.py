@@ -6,10 +6,12 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
+import msgspec
 import numpy as np
 import safetensors.numpy
 
 from oracle.schema import Array
+from oracle.sight.board.board import Board
 from oracle.sight.compiled.facts import AIM, CELL
 from oracle.sight.compiled.records import COLOUR_CODES, LOOK_SIZE, MOST_THINGS, PANEL, Bytes, field_count
 from oracle.sight.detector import Detector
@@ -32,9 +34,9 @@ class Sight:
     # For the finder
     scroll_reach_x: int  # the farthest that the view moves in a decision; 0 if it never does
     scroll_reach_y: int
-    background: Bytes  # (height, width, 3), but with no rows if the view scrolls or there is a detector
+    background: Bytes  # (height, width, 3), but with no rows if the view scrolls or there is no need of it
     background_terrain: Bytes  # (height, width), likewise: 1 where the background is terrain
-    roles: Bytes  # (COLOUR_CODES,) of Role, but with no rows if there is a detector
+    roles: Bytes  # (COLOUR_CODES,) of Role, but with no rows for a detector or a board
     panels: Array  # (panels, the fields of PANEL)
     kind_looks: Array  # (kinds, LOOK_SIZE)
 
@@ -46,6 +48,7 @@ class Sight:
     cells: Array  # (cells, the fields of CELL)
 
     detector: Detector | None = None  # finds the things, in place of the background and the colours
+    board: Board | None = None  # is read cell by cell, in place of all that the finder and the tracker do
 
     @property
     def size(self) -> tuple[int, int]:
@@ -72,6 +75,8 @@ class Sight:
     def to_bytes(self) -> bytes:
         parts = self.__getstate__()
         del parts["detector"]  # which has a file of its own
+        if board := parts.pop("board"):
+            parts["board"] = msgspec.to_builtins(board)
         arrays = {name: np.ascontiguousarray(part) for name, part in parts.items() if isinstance(part, np.ndarray)}
         plain = {"version": VERSION, **{name: part for name, part in parts.items() if name not in arrays}}
         return safetensors.numpy.save({**arrays, "settings": np.frombuffer(json.dumps(plain).encode(), np.uint8)})
@@ -97,7 +102,8 @@ class Sight:
             parts |= json.loads(parts.pop("settings").tobytes())
             version = parts.pop("version")
             if version == VERSION:
-                sight = cls(**{**parts, "options": tuple(parts["options"])}, detector=detector)
+                board = msgspec.convert(parts.pop("board", None), Board | None)
+                sight = cls(**{**parts, "options": tuple(parts["options"])}, detector=detector, board=board)
                 sight._check()
                 if model and (sight.schema.facts, sight.schema.object_facts) != (model.facts, model.object_facts):
                     raise ValueError("it gives other facts than the model reads")
@@ -118,11 +124,14 @@ class Sight:
         for name, (low, high) in numbers.items():
             if type(getattr(self, name)) is not int or not low <= getattr(self, name) <= high:
                 raise ValueError(f"{name} is out of range")
-        rows = 0 if self.scrolls or self.detector else self.height
+        if self.board and not (self.board.fits(self.size) and self.board.kind_count == len(self.kind_looks)):
+            raise ValueError("the board does not fit the picture or the kinds")
+        has_colours = not (self.detector or self.board)
+        rows = 0 if self.scrolls or not has_colours else self.height
         shapes = {
             "background": (np.uint8, (rows, self.width, 3)),
             "background_terrain": (np.uint8, (rows, self.width)),
-            "roles": (np.uint8, (0 if self.detector else COLOUR_CODES,)),
+            "roles": (np.uint8, (COLOUR_CODES * has_colours,)),
             "panels": (float, (min(len(self.panels), _MOST_ROWS), field_count(PANEL))),
             "kind_looks": (float, (min(len(self.kind_looks), _MOST_ROWS) or 1, LOOK_SIZE)),
             "player_looks": (float, (min(len(self.player_looks), _MOST_ROWS), LOOK_SIZE)),

@@ -8,7 +8,7 @@ import numpy as np
 from oracle.contract import Game, Picture
 from oracle.play.arena import new_world
 from oracle.play.question import ask, new_question
-from oracle.sight.observer import Seen
+from oracle.sight.base import Seen
 from policy_lab.explore.packing import packed, packed_columns
 from policy_lab.explore.rich_pictures import stored_pictures
 

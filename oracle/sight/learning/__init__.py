@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from oracle.sight.compiled.facts import AIM, CELL
-from oracle.sight.compiled.records import LOOK_SIZE, PANEL, field_count
+from oracle.sight.compiled.records import LOOK_SIZE, MOST_THINGS, PANEL, field_count
 from oracle.sight.detector import Detector
 from oracle.sight.learning.aim import find_aims
+from oracle.sight.learning.boards import learn_board
 from oracle.sight.learning.detected import first_size, no_scenery, with_player
 from oracle.sight.learning.layout import find_cells, find_field, find_panels, outside_panels, without_panels
 from oracle.sight.learning.looks import common_looks
@@ -29,13 +30,14 @@ def learn_sight(takes: Takes, options: Sequence[str], detector: Detector | None 
     """Goes through the takes twice: for the scenery, and then for the things on it. A detector needs no scenery."""
     samples = [] if detector else collect_samples(takes)
     height, width = first_size(takes) if detector else samples[0].frame.shape[:2]
+    board = None if detector else learn_board(takes, samples, options)
     whole = np.array([0, 0, width, height], float)
     sight = Sight(
         options=tuple(sorted(options, key=fold)),
         height=height,
         width=width,
         most_objects=_MOST_OBJECTS,
-        **(no_scenery(width) if detector else learn_scenery(samples))._asdict(),
+        **(no_scenery(width) if detector or board else learn_scenery(samples))._asdict(),
         panels=np.zeros((0, field_count(PANEL))),
         kind_looks=np.zeros((1, LOOK_SIZE)),
         player_looks=np.zeros((0, LOOK_SIZE)),
@@ -45,6 +47,8 @@ def learn_sight(takes: Takes, options: Sequence[str], detector: Detector | None 
         cells=np.zeros((0, field_count(CELL))),
         detector=detector,
     )
+    if board:
+        return replace(sight, board=board, kind_looks=np.zeros((board.kind_count, LOOK_SIZE)), most_objects=MOST_THINGS)
     if detector:
         return with_player(sight, takes)
     sightings = follow_things(takes, sight)

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oracle.contract import Picture
-from oracle.sight.observer import Observer
+from oracle.sight.base import BaseObserver
+from oracle.sight.observer import new_observer
 from oracle.sight.sight import Sight
 from policy_lab.data.recordings.finding import Recording
 from policy_lab.data.recordings.take import Take
@@ -47,7 +48,7 @@ class Observed:
         self.blocks: list[Block] = []
         self._file = file
 
-    def _look_at_block(self, observer: Observer, decisions: Iterator[list[Picture]]) -> Iterator[Picture]:
+    def _look_at_block(self, observer: BaseObserver, decisions: Iterator[list[Picture]]) -> Iterator[Picture]:
         rows = []
         objects = []
         for frames in decisions:
@@ -65,7 +66,7 @@ class Observed:
         size = int(np.clip(recording.decisions // _FEWEST_BLOCKS, _SMALLEST_BLOCK, _LARGEST_BLOCK))
         with progress_bar(f"see {recording.game}", recording.decisions, unit="frame") as bar:
             for take in recording.takes:
-                observer = Observer(sight)
+                observer = new_observer(sight)
                 pictures = take.pictures(0, len(take))
                 for start in range(0, len(take), size):
                     block = Block(take, start, min(start + size, len(take)), self._file.seek(0, os.SEEK_END))
