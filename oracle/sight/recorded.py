@@ -67,12 +67,12 @@ def with_games(policy: Policy, about: Mapping[str, Any], games: Sequence[tuple[R
 
 
 class GameInputs(NamedTuple):
-    """The part of a model's inputs that one game gives. The others are 0 in that game, but for the game's own."""
+    """The part of a model's inputs that one game gives. The others are constant in that game."""
 
     schema: Schema  # that sight's facts, and these inputs
     columns: list[int]  # of the model's inputs
     object_columns: list[int]
-    game_columns: list[int]  # the input that is 1 in this game, if the model has several
+    constants: np.ndarray  # (the model's inputs,): all 0, but for the one that names this game among several
 
 
 def _given_inputs(inputs: Sequence[Input], sight: Sight) -> list[int]:
@@ -94,20 +94,19 @@ def game_inputs(model: Schema, game: str, sight: Sight) -> GameInputs:
         sight.schema.object_facts,
         [model.object_inputs[column] for column in object_columns],
     )
-    own = [column for column, each in enumerate(model.inputs) if (each.fact, each.category) == (GAME_FACT, game)]
-    return GameInputs(schema, columns, object_columns, own)
+    constants = [((each.fact, each.category) == (GAME_FACT, game)) / each.scale for each in model.inputs]
+    return GameInputs(schema, columns, object_columns, np.array(constants, np.float32))
 
 
 def _weights_for(policy: Policy, inputs: GameInputs) -> dict[str, np.ndarray]:
     """The first layers lose the columns that are always 0, and the game's own column joins their biases."""
     weights = dict(policy.weights)
     embed = weights["embed.weight"]
-    weights["embed.bias"] = weights["embed.bias"] + embed[:, inputs.game_columns].sum(1)
+    weights["embed.bias"] = weights["embed.bias"] + embed[:, : len(inputs.constants)] @ inputs.constants
     weights["embed.weight"] = np.hstack([embed[:, inputs.columns], embed[:, len(policy.schema.inputs) :]])
     own, shared = np.hsplit(weights["object_embed.weight"], [len(policy.schema.object_inputs)])
-    is_game = np.isin(policy.schema.shared_inputs, inputs.game_columns)
     is_given = np.isin(policy.schema.shared_inputs, inputs.columns)
-    weights["object_embed.bias"] = weights["object_embed.bias"] + shared[:, is_game].sum(1)
+    weights["object_embed.bias"] = weights["object_embed.bias"] + shared @ inputs.constants[policy.schema.shared_inputs]
     weights["object_embed.weight"] = np.hstack([own[:, inputs.object_columns], shared[:, is_given]])
     return weights
 

@@ -12,13 +12,14 @@ import numpy as np
 from PIL import Image
 
 from oracle.contract import Picture
-from oracle.sight.sight import MAX_PIXELS, MIN_SIDE
+from oracle.sight.frames import MAX_PIXELS, MIN_SIDE
 from policy_lab.data.decisions import DataError
 from policy_lab.data.recordings.key_log import Times
 
 MILLISECOND = 1000
 
 _MOST_DIGITS = 14
+_MOST_REPEATS = 30
 _OTHER_PICTURES = (".jpg", ".jpeg", ".bmp", ".webp")
 # A file could otherwise be a playlist, which makes FFmpeg open other files.
 _VIDEO_OPTIONS = {"format_whitelist": "matroska,mov,avi,flv,mpegts,asf,mpeg,ogg,gif", "fflags": "+genpts"}
@@ -116,7 +117,7 @@ class VideoFrames:
             for packet in container.demux(stream):
                 if packet.size and packet.pts is not None and not packet.is_discard:
                     stamps.append(packet.pts)
-            self.size = _checked_size(path, (stream.height, stream.width))
+            self.size = _checked_size(path, (stream.codec_context.height, stream.codec_context.width))
         if not stamps:
             raise DataError(f"{path}: the video has no frames; take this take out")
         self._stamps = np.unique(stamps)
@@ -135,6 +136,9 @@ class VideoFrames:
                 yield container, container.streams.video[0]
         except av.FFmpegError as error:
             raise DataError(f"{self.path}: the video cannot be read ({error.strerror}); replace it") from None
+
+    def _place(self, number: int) -> str:
+        return f"{self.path}, at {self.times[number] // MILLISECOND} ms"
 
     def _decoded(self, container: Any, stream: Any, first: int) -> Iterator[Any]:
         """From a frame at or before the `first`. Some formats seek only roughly, so it may try further back."""
@@ -166,9 +170,8 @@ class VideoFrames:
                 while coming is not None and coming.pts <= self._stamps[number]:
                     frame = coming
                     coming = next(frames, None)
-                if frame is None:
-                    raise DataError(f"{self.path}: no frame of the video can be read; replace it")
+                if frame is None or frame.pts < self._stamps[max(number - _MOST_REPEATS, 0)]:
+                    raise DataError(f"{self._place(number)}: the video's frames cannot be read here; replace it")
                 if (frame.height, frame.width) != self.size:
-                    place = f"{self.path}, at {self.times[number] // MILLISECOND} ms"
-                    _checked_size(place, (frame.height, frame.width), self.size)
+                    _checked_size(self._place(number), (frame.height, frame.width), self.size)
                 yield np.ascontiguousarray(reformatter.reformat(frame, format="rgb24").to_ndarray())

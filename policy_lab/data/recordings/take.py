@@ -24,6 +24,7 @@ SAME_RATE = 1.25  # two rates within this factor are taken for one
 _HIGHEST_RATE = 300
 _MOST_FRAMES_PER_DECISION = 16
 _MISSING = 1.75  # of the usual time between frames
+_SECONDS_TO_TAKE_OVER = 1.0
 _READ_AT_ONCE = 1 << 16
 
 
@@ -106,6 +107,13 @@ class Take:
             if self.info.person is not None:
                 usable &= _within(self.times(inside), self.info.person)
         return Labels(self.key_log.held_before(keys, ends), self.key_log.pressed_between(keys, starts, ends), usable)
+
+    def left_to_model(self, decisions: np.ndarray) -> NDArray[np.bool_]:
+        """Whether a model played each decision, and the person saw no cause to take over soon after."""
+        if not (self.info and self.info.person is not None):
+            return np.zeros(len(decisions), bool)
+        doubted = [(start - _SECONDS_TO_TAKE_OVER, end) for start, end in self.info.person]
+        return ~_within(self.times(decisions), doubted + self.info.unlabelled)
 
     def all_labels(self, keys: Sequence[str]) -> Iterator[Labels]:
         for start in range(0, len(self), _READ_AT_ONCE):

@@ -39,6 +39,7 @@ class GameData:
     split: Split
     mirroring: Mirroring | None
     lag: int = 0  # the player's reaction, in decisions
+    keeps_own_play: bool = False  # whether the model's keys between corrections are labels too, or it would forget them
 
 
 class Part(NamedTuple):
@@ -78,10 +79,8 @@ class _Scaler:
         self._own = np.delete(self._inputs(rows), model.shared_inputs, 1)
 
     def _inputs(self, rows: np.ndarray) -> NDArray[np.float32]:
-        inputs = np.zeros((len(rows), len(self._model.inputs)), np.float32)
+        inputs = np.tile(self._given.constants, (len(rows), 1))
         inputs[:, self._given.columns] = self._given.schema.scale(rows)
-        for column in self._given.game_columns:
-            inputs[:, column] = 1 / self._model.inputs[column].scale
         return inputs
 
     def scale(self, rows: np.ndarray, objects: np.ndarray) -> InputRows:

@@ -21,7 +21,7 @@ HIDDEN = 64
 
 _BATCH = 128
 _LEARNING_RATE = 0.003
-_WEIGHT_DECAY = 0.1
+_WEIGHT_DECAY = 0.3
 _EPOCHS = 40
 _FEWEST_STEPS = 600
 _MOST_STEPS = 12_000  # for each game
@@ -49,20 +49,29 @@ def _raised_to(share: float, count: np.ndarray, total: np.ndarray, most: float) 
     return np.clip(share / (1 - share) * (total - count) / np.maximum(count, 1), 1, most)
 
 
-def _labels(reader: Reader, part: Part) -> tuple[NDArray[np.int64], NDArray[np.bool_], NDArray[np.bool_]]:
-    """Each decision's option, whether that is a label, and whether it differs from the one before."""
-    lag = reader.games[part.game].lag
-    played, usable = reader.options_played(part, (lag - 1, lag))
-    return played[:, 1], usable[:, 1], played[:, 0] != played[:, 1]
+class _Labels(NamedTuple):
+    options: NDArray[np.int64]
+    usable: NDArray[np.bool_]
+    is_change: NDArray[np.bool_]
+    is_correction: NDArray[np.bool_]
+
+
+def _labels(reader: Reader, part: Part) -> _Labels:
+    game = reader.games[part.game]
+    take = part.block.take
+    played, usable = reader.options_played(part, (game.lag - 1, game.lag, -1, 0))
+    is_own = take.left_to_model(part.block.decisions) & ~usable[:, 1] & game.keeps_own_play
+    before, now = np.where(is_own[:, None], played[:, 2:], played[:, :2]).T  # a model has no reaction time
+    return _Labels(now, usable[:, 1] | is_own, before != now, usable[:, 1] & take.is_corrections)
 
 
 def find_weighting(reader: Reader, parts: Sequence[Part]) -> Weighting:
     total, changes, corrections = np.zeros((3, len(reader.games)))
     for part in parts:
-        _, usable, is_change = _labels(reader, part)
+        _, usable, is_change, is_correction = _labels(reader, part)
         total[part.game] += usable.sum()
         changes[part.game] += (usable & is_change).sum()
-        corrections[part.game] += usable.sum() * part.block.take.is_corrections
+        corrections[part.game] += is_correction.sum()
     return Weighting(
         total.mean() / np.maximum(total, 1),
         _raised_to(_CHANGE_SHARE, changes, total, _MOST_CHANGE_WEIGHT),
@@ -80,9 +89,9 @@ class Examples(NamedTuple):
     def read(cls, reader: Reader, parts: Sequence[Part], weighting: Weighting) -> "Examples":
         columns = []
         for part in parts:
-            labels, usable, is_change = _labels(reader, part)
+            labels, usable, is_change, is_correction = _labels(reader, part)
             weights = usable * weighting.game[part.game] * np.where(is_change, weighting.change[part.game], 1)
-            weights *= weighting.correction[part.game] if part.block.take.is_corrections else 1
+            weights *= np.where(is_correction, weighting.correction[part.game], 1)
             columns.append((np.full(len(labels), part.game), labels, weights.astype(np.float32)))
         tensors = (torch.from_numpy(np.concatenate(each)).to(reader.device) for each in zip(*columns, strict=True))
         return cls(reader.observations(parts), *tensors)

@@ -66,22 +66,20 @@ def _swaps_for(recording: Recording, swaps: Mapping[str, str]) -> dict[str, str]
     return {one: other for one, other in swaps.items() if one in recording.keys or other in recording.keys}
 
 
-def _new_options(recording: Recording, swaps: Mapping[str, str]) -> KeyOptions:
+def _options(recording: Recording, known: Matched | None, swaps: Mapping[str, str]) -> KeyOptions:
     counts = count_key_sets(recording)
     place = recording.takes[0].path if len(recording.takes) == 1 else recording.takes[0].path.parent
     if not counts:
         raise DataError(f"{place}: no frame has a label, as when nobody took over from a model; record some play")
+    if known:
+        keys = known.recorded.keys
+        for key in sorted({*recording.keys, *swaps} - set(keys)):
+            raise DataError(f"--from: the model has no key {key}, only {', '.join(keys)}; train without --from")
+        return KeyOptions(keys, known.sight.options)
     if len(counts) == 1:
         held = "no key is ever held" if not any(counts) else f"{keys_name(next(iter(counts)))} is held throughout"
         raise DataError(f"{place}: {held}, so there is nothing to learn; check that the game's keys were recorded")
     return common_options(counts, swaps)
-
-
-def _known_options(known: Matched, swaps: Mapping[str, str]) -> KeyOptions:
-    keys = known.recorded.keys
-    for key in sorted({*known.recording.keys, *swaps} - set(keys)):
-        raise DataError(f"--from: the model has no key {key}, only {', '.join(keys)}; train without --from")
-    return KeyOptions(keys, known.sight.options)
 
 
 def _mirroring(sight: Sight, options: KeyOptions, swaps: Mapping[str, str]) -> Mirroring | None:
@@ -127,10 +125,7 @@ def prepare(
     swaps = [_swaps_for(recording, settings.mirror) for recording in recordings]
     for key in sorted(settings.mirror.keys() - {key for each in swaps for key in each}):
         raise DataError(f"--mirror: neither {key} nor {settings.mirror[key]} is ever pressed; name the keys to swap")
-    options = [
-        _known_options(model, swapped) if model else _new_options(recording, swapped)
-        for recording, model, swapped in zip(recordings, known, swaps, strict=True)
-    ]
+    options = list(map(_options, recordings, known, swaps))
 
     games = []
     for number, (recording, model) in enumerate(zip(recordings, known, strict=True)):
@@ -140,11 +135,14 @@ def prepare(
         appearance = learn_appearance(observed.look(recording, sight))
         parts = split(observed.blocks, np.random.default_rng(seed))
         game = GameData(recording, sight, options[number], observed, appearance, parts, mirroring)
+        game.keeps_own_play = bool(model) and all(take.is_corrections for take in recording.takes)
         reaction = model.recorded.reaction_ms if model and settings.reaction is None else settings.reaction
         if reaction is None:
             game.lag = estimate_lag(game, seed, deadline.share(1 / (len(recordings) - number)))
         else:
             game.lag = as_lag(reaction, recording.rate)
         say(_describe(game, reaction is None))
+        if not (sight.board or len(sight.player_looks)):
+            say(f"{recording.game}: nothing on the screen answers to the keys, so sight has found no player.")
         games.append(game)
     return games

@@ -7,7 +7,7 @@ from policy_lab.data.recordings.options import KeyOptions
 from policy_lab.report.keys import key_columns
 
 _BIASES = np.arange(0, 4.01, 0.25)  # that are tried for a key, added to the scores of the options that hold it
-_COST = 0.01  # of a bias of 1, in one key's F1: so a key that is predicted well enough is left alone
+_COST = 0.03  # of a bias of 1, in one key's F1: so a key that is predicted well enough is left alone
 _ROUNDS = 2
 
 

@@ -7,6 +7,9 @@ from oracle.sight.schema import LAST_ACTIONS
 from oracle.sight.sight import Sight
 from structured_policy import Fact, Input, Schema, fold
 
+# A model that read its last actions would learn to repeat them, and never to begin one. No player can see the phase.
+_NOT_READ = (*LAST_ACTIONS, "phase")
+
 
 def _joined_facts(lists: list[tuple[Fact, ...]]) -> list[Fact]:
     """A fact that some game lacks may be left out of a request."""
@@ -22,14 +25,13 @@ def _joined_facts(lists: list[tuple[Fact, ...]]) -> list[Fact]:
 def _joined_inputs(lists: Iterable[tuple[Input, ...]]) -> list[Input]:
     """Pictures differ in size, so of the inputs with one name the widest is kept."""
     joined: dict[str, Input] = {}
-    for each in (each for inputs in lists for each in inputs if each.fact not in LAST_ACTIONS):
+    for each in (each for inputs in lists for each in inputs if each.fact not in _NOT_READ):
         known = joined.setdefault(each.name, each)
         joined[each.name] = max(known, each, key=lambda one: one.high - one.low)
     return list(joined.values())
 
 
 def imitation_schema(sights: Mapping[str, Sight]) -> Schema:
-    """The last actions are no inputs. A model that read them would learn to repeat them, and never to begin one."""
     schemas = [sight.schema for sight in sights.values()]
     inputs = _joined_inputs(schema.inputs for schema in schemas)
     object_inputs = _joined_inputs(schema.object_inputs for schema in schemas)
