@@ -22,7 +22,8 @@ import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from copy import copy
+from functools import lru_cache, partial
 from itertools import accumulate, chain, islice, repeat
 from operator import itemgetter
 from pathlib import Path
@@ -40,6 +41,8 @@ if TYPE_CHECKING:
     Singles = NDArray[np.float32]
     Counts = NDArray[np.intp]
     Mask = NDArray[np.bool_]
+    # Gives the values of some keys in many dicts as an array, or None unless it is sure that all are numbers.
+    Gatherer = Callable[[Sequence[dict[Any, Any]], tuple[str, ...]], Floats | None]
 
 # fmt: off
 __all__ = [  # noqa: RUF022 (grouped by purpose)
@@ -371,6 +374,12 @@ class Schema:
         """`read` for each request, in less time."""
         return self._reader.read_plain_batch(requests) or Batch.of(list(map(self.read, requests)), self)
 
+    def with_shortcut(self, gather: Gatherer) -> Schema:
+        """A copy that first tries `gather` on the numbers of many options or objects. Every check still follows."""
+        schema = copy(self)
+        schema._reader = _Reader(self, gather)
+        return schema
+
     def known_name(self, name: str) -> str:
         """An option's name as the model spells it in its answers."""
         return self._reader.known_name(name)
@@ -417,6 +426,7 @@ class Schema:
 
 _USUAL_FIELDS = {"model", "keep_alive", "state", "questions", "type", "instructions", "criteria"}
 _NUMBER_TYPES = frozenset({float, int, np.float64, np.float32, np.int64, np.int32})
+_FOLDED_LETTERS = bytes(letter for letter in range(ord("!"), ord("~") + 1) if not chr(letter).isupper())
 _FEW_CELLS = 64  # up to here, reading a row at a time is quicker than reading a column at a time
 _PLACES = {"shared": "beside 'options'", "option": "inside each option", "object": "inside each of the 'objects'"}
 
@@ -475,7 +485,7 @@ def _are_folded(names: Iterable[Any]) -> bool:
         text = "".join(names)
     except TypeError:
         return False
-    return text.isascii() and text.isprintable() and " " not in text and text.lower() == text
+    return text.isascii() and not text.encode().translate(None, _FOLDED_LETTERS)
 
 
 def _key_of(given: Mapping[Any, Any], name: str) -> str | None:
@@ -586,6 +596,13 @@ def _floats(numbers: Sequence[Any], columns: int) -> Floats:
     return np.ndarray((len(numbers) // columns, columns), float, packed)
 
 
+def _gather_numbers(given: Sequence[dict[Any, Any]], keys: tuple[str, ...]) -> Floats | None:
+    values: list[Any] = []
+    for row in map(itemgetter(*keys), given):
+        values += row
+    return _floats(values, len(keys)) if _NUMBER_TYPES.issuperset(map(type, values)) else None
+
+
 def _as_index(columns: list[int]) -> Any:
     """A slice where the columns lie side by side, as that is the quicker index."""
     if columns and columns == list(range(columns[0], columns[-1] + 1)):
@@ -668,7 +685,7 @@ class _FactReader:
 class _FactGroup:
     """Reads the facts of one source: those of a state, of an option or of an object."""
 
-    def __init__(self, schema: Schema, source: str, passed_over: Iterable[str] = ()) -> None:
+    def __init__(self, schema: Schema, source: str, gather: Gatherer | None, passed_over: Iterable[str] = ()) -> None:
         """`passed_over` are the keys beside these facts that another reader takes."""
         own_facts = schema.object_facts if source == "object" else schema.facts
         self.readers = {
@@ -690,6 +707,7 @@ class _FactGroup:
         # Numbers that are always there are read together, and the other facts a column at a time.
         numbers = {key: each for key, each in plain.items() if each.fact.type == "number" and not each.may_be_null}
         numbers = numbers if len(numbers) > 1 else {}
+        self._gather = gather
         self._number_keys = tuple(numbers)
         self._number_columns = _as_index([each.column for each in numbers.values()])
         self._least = np.array([each.least for each in numbers.values()], float)
@@ -780,16 +798,16 @@ class _FactGroup:
             return True
         # Rows usually share their keys' very strings, which are then found without comparing their letters.
         first_keys = tuple(given[0])
-        values: list[Any] = []
-        for row in map(itemgetter(*(first_keys if first_keys == keys else keys)), given):
-            values += row
-        if not _NUMBER_TYPES.issuperset(map(type, values)):
+        keys = first_keys if first_keys == keys else keys
+        numbers = self._gather(given, keys) if self._gather else None
+        if numbers is None:
+            numbers = _gather_numbers(given, keys)
+        if numbers is None:
             return False
-        numbers = _floats(values, len(keys))
         table[:, self._number_columns] = numbers
         if self._has_minimum and np.count_nonzero(numbers < self._least):
             return False
-        return np.count_nonzero(np.isfinite(numbers)) == len(values)
+        return np.count_nonzero(np.isfinite(numbers)) == numbers.size
 
     def _read_other_facts(self, given: Sequence[dict[Any, Any]], table: Floats) -> bool:
         for key, reader in self._other_facts:
@@ -804,14 +822,15 @@ class _FactGroup:
 class _Reader:
     """Turns requests into a schema's rows of raw facts."""
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, gather: Gatherer | None = None) -> None:
         self._has_objects = schema.has_objects
         self._columns = len(schema.facts)
         self._no_objects: Floats = np.empty((0, len(schema.object_facts)))
-        self._shared = _FactGroup(schema, "shared", ("options", "objects") if schema.has_objects else ("options",))
-        self._option = _FactGroup(schema, "option")
-        self._object = _FactGroup(schema, "object")
-        self._name = next(iter(_FactGroup(schema, "name").readers.values()), None)
+        passed_over = ("options", "objects") if schema.has_objects else ("options",)
+        self._shared = _FactGroup(schema, "shared", gather, passed_over)
+        self._option = _FactGroup(schema, "option", gather)
+        self._object = _FactGroup(schema, "object", gather)
+        self._name = next(iter(_FactGroup(schema, "name", None).readers.values()), None)
         if schema.has_objects and any(key.partition(".")[0] == "objects" for key in self._shared.readers):
             raise ModelError("a schema with objects cannot have a shared fact named 'objects'; rename the fact")
 
@@ -1116,7 +1135,9 @@ def read_json_lines(path: str | os.PathLike[str]) -> Iterator[tuple[str, Any]]:
 _ROWS_AT_ONCE = 1024  # so many rows' activations stay in the processor's cache
 _FEW_REQUESTS = 4  # up to here, a batch costs more than it saves
 _OVERFLOW = "the model's scores overflow; its weights are damaged"
-_ZERO = np.zeros((), np.float32)  # NumPy converts a plain 0 anew on each call
+_FEW_OPTIONS = 64  # up to here, the number of NumPy's calls matters more than the work in them
+_HASH_FACTOR = 0x9E3779B1
+_ZEROS = np.zeros(1 << 18, np.float32)
 
 
 class Decision(NamedTuple):
@@ -1158,9 +1179,16 @@ def _checked_weights(weights: Mapping[str, Floats], shapes: Mapping[str, tuple[i
     return checked
 
 
+@lru_cache(256)
+def _zeros(shape: tuple[int, ...]) -> Singles:
+    """NumPy's maximum is four times as quick against an array of the same shape as against one number."""
+    size = math.prod(shape)
+    return _ZEROS[:size].reshape(shape) if size <= len(_ZEROS) else _ZEROS[:1]
+
+
 def _rectify(values: Singles, bias: Singles) -> Singles:
     values += bias
-    return np.maximum(values, _ZERO, out=values)
+    return np.maximum(values, _zeros(values.shape), out=values)
 
 
 def _pool(encoded: Singles) -> tuple[Singles, Singles]:
@@ -1180,11 +1208,21 @@ def _row_bytes(rows: Singles) -> Any:
     return np.ascontiguousarray(rows).view(f"V{rows.shape[-1] * rows.itemsize}")[..., 0]
 
 
+def _may_repeat(rows: Singles) -> Mask:
+    """For (..., rows, columns), whether two rows have the same hash of their bits."""
+    words = np.ascontiguousarray(rows).view(np.uint32)
+    multipliers = np.full(words.shape[-1], _HASH_FACTOR).cumprod(dtype=np.uint32)
+    hashes = np.sort(np.einsum("...c,c", words, multipliers))
+    return (hashes[..., 1:] == hashes[..., :-1]).any(-1)
+
+
 def _tied(inputs: Singles, scores: Singles) -> list[float]:
     """One decision's scores, with each repeated row of inputs given the score of the first.
 
     BLAS may round equal rows differently, and equal options must tie.
     """
+    if len(scores) > _FEW_OPTIONS and not _may_repeat(inputs):
+        return scores.tolist()
     return list(map({}.setdefault, _row_bytes(inputs).tolist(), scores.tolist()))
 
 
@@ -1212,6 +1250,11 @@ class _Network:
         self._encode = matrices["encode"]
         self._compare, self._compare_pooled = np.split(matrices["compare"], [len(self._encode)])
         self._score = weights["score.weight"][0]
+        # NumPy adds arrays of one shape twice as quickly as it broadcasts, so a few options get a row each.
+        self._embed_biases = np.tile(self._biases["embed"], (_FEW_OPTIONS, 1))
+        self._encode_biases = np.tile(self._biases["encode"], (_FEW_OPTIONS, 1))
+        self._compare_bias = self._biases["compare"][None]
+        self._score_bias = self._biases["score"].reshape(())
         self._shared_inputs = schema.shared_inputs
         if schema.has_objects:
             self._object_embed, self._object_shared = np.split(matrices["object_embed"], [len(schema.object_inputs)])
@@ -1241,21 +1284,23 @@ class _Network:
 
     def forward(self, inputs: Singles, object_bias: Singles | None = None, product: Any = np.matmul) -> Singles:
         """Inputs (..., options, inputs) to scores (..., options)."""
-        biases = self._biases
-        bias = biases["embed"] if object_bias is None else biases["embed"] + object_bias
-        embedded = _rectify(product(inputs, self._embed), bias)
-        encoded = _rectify(product(embedded, self._encode), biases["encode"])
-        pooled = product(np.concatenate(_pool(encoded), -1), self._compare_pooled)
-        pooled += biases["compare"]
-        return _rectify(product(encoded, self._compare), pooled) @ self._score + biases["score"]
+        rows = len(inputs) if inputs.ndim == 2 and len(inputs) <= _FEW_OPTIONS else 1
+        bias = self._embed_biases[:rows] if object_bias is None else self._biases["embed"] + object_bias
+        # Each layer replaces the last, whose memory the next can then use. Fresh pages cost more than its sums.
+        layer = _rectify(product(inputs, self._embed), bias)
+        layer = _rectify(product(layer, self._encode), self._encode_biases[:rows])
+        pooled = product(np.concatenate(_pool(layer), -1), self._compare_pooled)
+        pooled += self._compare_bias
+        return _rectify(product(layer, self._compare), pooled) @ self._score + self._score_bias
 
     def score(self, inputs: Singles, object_bias: Singles | None = None, product: Any = np.matmul) -> Singles:
         """`forward` for (decisions, options, inputs), in which equal options tie."""
         scores = self.forward(inputs, object_bias, product)
         ranked = np.sort(scores)
         gaps = ranked[:, 1:] - ranked[:, :-1]
-        for close in np.flatnonzero(((gaps > 0) & (gaps < 1e-3 * (1 + np.abs(ranked[:, 1:])))).any(1)):
-            scores[close] = _tied(inputs[close], scores[close])
+        close = np.flatnonzero(((gaps > 0) & (gaps < 1e-3 * (1 + np.abs(ranked[:, 1:])))).any(1))
+        for decision in close[_may_repeat(inputs[close])] if len(close) else ():
+            scores[decision] = _tied(inputs[decision], scores[decision])
         return scores
 
 
@@ -1425,7 +1470,7 @@ class Policy:
         object_bias = None
         if len(question.objects):
             object_bias = self._network.object_bias(inputs[:1], self.schema.scale_objects(question.objects))
-        return _tied(inputs, self._network.forward(inputs, object_bias))
+        return _tied(inputs, self._network.forward(inputs, object_bias, np.ndarray.dot))
 
     def score_batch(self, batch: Batch) -> Singles:
         """The scores (all options,), with the bits that `score_question` gives."""
@@ -2017,12 +2062,13 @@ def _answer_lines(policy: Policy, batch: Batch | Question) -> str:
         return json.dumps(policy.answer(batch)._asdict())
     chosen, probabilities = _best_options(policy.score_batch(batch), batch.counts)
     names = list(map(json.encoder.encode_basestring_ascii, batch.names))
-    entries = [f"{name}: {probability!r}" for name, probability in zip(names, probabilities, strict=True)]
-    lines = [
-        f'{{"choice": {names[row]}, "probabilities": {{{", ".join(entries[span])}}}}}'
-        for row, span in zip(chosen, _spans(batch.counts), strict=True)
-    ]
-    return "\n".join(lines)
+    # Four pieces for each option: what comes before it, its name, a colon and its probability.
+    pieces = [", ", "", ": ", ""] * len(names)
+    pieces[1::4] = names
+    pieces[3::4] = map(repr, probabilities)
+    for start, row in zip((batch.counts.cumsum() - batch.counts).tolist(), chosen, strict=True):
+        pieces[4 * start] = f'}}}}\n{{"choice": {names[row]}, "probabilities": {{'
+    return "".join(pieces).removeprefix("}}\n") + "}}"
 
 
 def print_predictions(request: str, model: str | Policy, revision: str | None = None) -> None:
