@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import cycle, islice
+from operator import call
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -23,6 +24,7 @@ from policy_lab.network import PolicyModule, fresh_policy
 from structured_policy import Fact, Input, Policy, Schema
 
 _GAMES = ("flappy", "pacman", "racing", "tetris")
+_LEAST_DECISIONS = 100  # in a turn; one call after another library's would time the processor's cold caches
 _CHUNK_ROWS = (2048, 8192, 32_768)  # the peers get whichever suits them best
 
 
@@ -97,15 +99,16 @@ def first_run() -> Iterator[Row]:
 
 
 def deciding() -> Iterator[Row]:
-    """All four sides check the request with the same reader, whose own time is the last row of each case."""
+    """All sides make the same checks. A case's last row has their time, compiled and as the other three make them."""
     for name, policy, requests in _cases():
         compiled = CompiledPolicy(policy.schema, policy.weights)
         by_onnx = partial(_onnx_decide, policy, _session(policy))
-        works = (policy.decide, torch_peer.decider(policy), compiled.decide, by_onnx, policy.schema.read)
+        works: tuple[Any, ...] = (policy.decide, torch_peer.decider(policy), compiled.decide, by_onnx)
+        works += (policy.schema.read, compiled.schema.read)
         times = best_of_turns(*(_each(work, requests) for work in works), count=len(requests))
         yield Row(f"decide, {name}", times[0], "torch", times[1])
         yield Row(f"compiled decide, {name}", times[2], "ONNX Runtime", times[3])
-        yield Row("the checks, which all four share", times[4], "compiled decide", times[2])
+        yield Row("the checks, compiled", times[5], "in Python", times[4])
 
 
 def _in_chunks(run: Callable[[Any, Any], Any], facts: Any, legal: Any, rows: int) -> Any:
@@ -130,7 +133,9 @@ def _array_rows(name: str, policy: Policy, requests: list[Any], sizes: tuple[int
         batch = facts[np.arange(size) % len(facts)], legal[np.arange(size) % len(facts)]
         works = [partial(each.probabilities, *batch) for each in (compiled, policy)]
         works += [partial(_in_chunks, run, *batch, rows) for run in peers for rows in _CHUNK_ROWS]
-        times = best_of_turns(*works, count=size, turns=1 if size > 100_000 else 7)
+        calls = max(_LEAST_DECISIONS // size, 1)
+        works = [partial(_each(call, [work] * calls)) for work in works]
+        times = best_of_turns(*works, count=size * calls, turns=1 if size > 100_000 else 7)
         by_torch, by_onnx = np.reshape(times[2:], (2, -1)).min(1).tolist()
         yield Row(f"{size:,} of {name}, compiled", times[0], "torch", by_torch)
         yield Row("", times[0], "ONNX Runtime", by_onnx)
