@@ -2062,13 +2062,12 @@ def _answer_lines(policy: Policy, batch: Batch | Question) -> str:
         return json.dumps(policy.answer(batch)._asdict())
     chosen, probabilities = _best_options(policy.score_batch(batch), batch.counts)
     names = list(map(json.encoder.encode_basestring_ascii, batch.names))
-    # Four pieces for each option: what comes before it, its name, a colon and its probability.
-    pieces = [", ", "", ": ", ""] * len(names)
-    pieces[1::4] = names
-    pieces[3::4] = map(repr, probabilities)
-    for start, row in zip((batch.counts.cumsum() - batch.counts).tolist(), chosen, strict=True):
-        pieces[4 * start] = f'}}}}\n{{"choice": {names[row]}, "probabilities": {{'
-    return "".join(pieces).removeprefix("}}\n") + "}}"
+    entries = [f"{name}: {probability!r}" for name, probability in zip(names, probabilities, strict=True)]
+    lines = [
+        f'{{"choice": {names[row]}, "probabilities": {{{", ".join(entries[span])}}}}}'
+        for row, span in zip(chosen, _spans(batch.counts), strict=True)
+    ]
+    return "\n".join(lines)
 
 
 def print_predictions(request: str, model: str | Policy, revision: str | None = None) -> None:
