@@ -98,11 +98,11 @@ def test_a_finger_that_scrolls_neither_pauses_nor_changes_the_player(visit):
 
 
 def test_of_very_many_facts_those_that_are_not_zero_are_listed(tab, tmp_path):
-    facts = {f"cell_{number}": number == 150 for number in range(200)}
+    facts = {f"cell_{number // 10}_{number % 10}": number == 150 for number in range(199)} | {"awake": False}
     log = write_lines(tmp_path / "log.jsonl", [{"state": {**facts, "options": {"a": {}, "b": {}}}, "choice": "a"}])
     policy = random_policy(declare(["a", "b"], shared=dict.fromkeys(facts, bool)))
     tab.open(explore([policy], tmp_path / "a.html", data=log))
-    assert len(tab.texts(".shared select")) == 24 and "cell_150" in tab.texts(".shared .name")
+    assert len(tab.texts(".shared select")) == 24 and {"awake", "cell_15_0"} <= set(tab.texts(".shared .name"))
     tab.click(".list-all")
     assert len(tab.texts(".shared select")) == 200 and not tab.value("faults")
 

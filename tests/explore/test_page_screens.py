@@ -14,6 +14,12 @@ from policy_lab.players import find_player
 pytestmark = pytest.mark.slow
 
 BOXES = "Object.fromEntries(all('.board g').map((e) => [e.dataset.name, e.querySelector('path').getAttribute('d')]))"
+# Firefox counts a wide margin for the outline into an element's rectangle, so this asks for the letters' own.
+LABELS = """all(".board text").map((label) => {
+    const { x, y, width, height } = label.getBBox();
+    const { a: scale, e: left, f: top } = label.getScreenCTM();
+    return new DOMRect(left + scale * x, top + scale * y, scale * width, scale * height).toJSON();
+})"""
 
 
 def test_each_box_is_where_its_column_says(visit):
@@ -45,7 +51,7 @@ def test_the_boxes_names_are_legible_and_the_rows_keep_still(visit, name, size):
     listed = set()
     for time in (0, 40, 90, 150):
         page.seek(time)
-        labels = page.boxes(".board text")
+        labels = page.value(LABELS)
         # The letters fill the middle of a line.
         letters = [{**box, "top": box["top"] + 2, "bottom": box["bottom"] - 2} for box in labels]
         assert all(box["height"] >= 10 for box in labels) and not any(

@@ -66,7 +66,7 @@ def test_the_figures_count_phases_causes_options_and_rewards():
         *("phase 1, 4 decisions", "climb", "100%", "rest", "0%"),
         *("phase 2, 4 decisions", "climb", "25%", "rest", "75%"),
     ]
-    assert words(reward)[:4] == ["0", "5", "10", "15"] and "seed 1" in words(reward)
+    assert words(reward)[:5] == ["reward so far", "0", "5", "10", "15"] and "seed 1" in words(reward)
 
 
 def test_a_total_that_does_not_exist_is_refused(tmp_path):

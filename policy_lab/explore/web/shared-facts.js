@@ -2,9 +2,9 @@
 
 const MOST_LISTED = 24;
 const MOST_NAMED = 64; // up to so many, facts with names of their own are all listed, so that none comes and goes
-const LEAST_SERIES = 13; // facts such as cell_0, cell_1 and so on
+const LEAST_SERIES = 13; // facts such as near_0 and near_1, or cell_0_0 and cell_0_1
 
-const stem = (fact) => fact.name.replace(/\d+$/, "");
+const stem = (fact) => fact.name.replace(/[\d_]+$/, "");
 
 /** Of a series, such as a grid or a state coded one-hot, those that are not zero come first. */
 export function listedFacts(facts, values) {
