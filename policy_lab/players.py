@@ -22,7 +22,7 @@ def is_function(player: PlayerName) -> bool:
     return callable(player) or (isinstance(player, str) and is_attribute(player) and not Path(player).exists())
 
 
-def _model_teacher(game: Game, name: str) -> ModelTeacher:
+def model_teacher(game: Game, name: str) -> ModelTeacher:
     try:
         policy = as_policy(name)
     except ModelError as error:
@@ -39,7 +39,7 @@ def find_teacher(game: Game, teacher: TeacherName, workers: Workers | None = Non
     if is_url(teacher):
         return ServerTeacher(str(teacher), game)
     if isinstance(teacher, str) and not is_function(teacher):
-        return _model_teacher(game, teacher)
+        return model_teacher(game, teacher)
     function = find_attribute(teacher) if isinstance(teacher, str) else teacher
     found = FunctionTeacher(function, game)
     if workers and workers.cluster:

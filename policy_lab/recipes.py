@@ -68,6 +68,7 @@ class Recipe(RecipePart, frozen=True):
     seed: Annotated[int, Meta(ge=0, lt=1 << 32)] = 0
     minutes: Positive | None = None  # what it takes on two cores
     validation_games: Count | None = None  # None is 50, or with the default mix as many as are quick to play
+    teacher_model: str | None = None  # teaches in place of the search, unless the user names a teacher
     hidden: Annotated[int, Meta(ge=1, le=1024)] = 64  # the network's width
     variety: Variants = ()
     settings: dict[str, Any] = {}

@@ -14,7 +14,7 @@ from policy_lab.collect import write_data_set
 from policy_lab.data.dataset import DataSet
 from policy_lab.identity import check_same_run
 from policy_lab.outputs import say
-from policy_lab.players import TeacherName, find_teacher, note_other_version
+from policy_lab.players import TeacherName, find_teacher, model_teacher, note_other_version
 from policy_lab.recipes import GameSetup, Recipe, find_recipe
 from policy_lab.train.checkpoint import Checkpoint
 from policy_lab.train.folder import RunFolder
@@ -70,6 +70,8 @@ def train_for_game(
     recipe = recipe if seed is None else recipe.but(seed=seed)
     setup = GameSetup(game, settings, recipe)
     found = None if teacher is None else find_teacher(setup.game, teacher, workers)
+    if found is None and recipe.teacher_model:
+        found = model_teacher(setup.game, recipe.teacher_model)
     plan = make_plan(setup, recipe, found, start, has_data=data is not None, deadline=limit.for_checking())
     if data is not None:
         note_other_version(plan.game, data.manifest, "The data")

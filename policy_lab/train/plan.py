@@ -50,7 +50,8 @@ class Plan:
         """Without the words that change nothing in a run."""
         recipe = self.recipe.but(stages=(), validation_games=self.validation_games).to_json()
         recipe["stages"] = [stage.to_json() for stage in self.stages]
-        return {key: value for key, value in recipe.items() if key not in ("description", "minutes", "license")}
+        left_out = ("description", "minutes", "license", "teacher_model")  # a run's identity has its teacher apart
+        return {key: value for key, value in recipe.items() if key not in left_out}
 
     def identity(self) -> dict[str, Any]:
         start = self.start and digest(b"".join(tensor.tobytes() for tensor in self.start.weights.values()))

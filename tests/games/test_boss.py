@@ -5,6 +5,7 @@ import hashlib
 import numpy as np
 import pytest
 
+from oracle import ScreenPolicy
 from oracle.games import make_game
 from oracle.games.boss.attacks import BOSS_WIDTH
 from oracle.games.boss.bodies import SPARK_REACH, STANDING_Y
@@ -178,3 +179,20 @@ def test_its_keys_are_the_arrows_and_space():
     world, state = peaceful()
     world.play(OPTION_NAMES.index(controls.option("space")))
     assert state["player"]["y"] < STANDING_Y
+
+
+def test_the_model_of_true_objects_wins():
+    assert evaluate(GAME, "boss-objects", "100-119", workers=1)["mean"]["won"] >= 0.9
+
+
+@pytest.mark.slow
+def test_the_released_model_wins_from_pictures_alone():
+    policy = ScreenPolicy.from_pretrained("boss")
+    wins = 0
+    for seed in range(100, 130):
+        world, state = started(seed)
+        policy.reset()
+        while not world.ended():
+            world.play(OPTION_NAMES.index(policy.decide(GAME.latest_frames(world)).choice))
+        wins += state["boss"]["health"] == 0
+    assert wins >= 25

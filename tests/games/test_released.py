@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from oracle.games import REGISTRY, make_game
+from oracle.games import REGISTRY, as_seen_by, make_game
 from policy_lab.evaluate import evaluate
 from structured_policy import Policy, bundled_models
 
@@ -64,7 +64,7 @@ def test_tetris_doubles_dellacherie():
 @pytest.mark.parametrize("name", sorted(REGISTRY.keys() & bundled_models()))
 def test_a_released_model_answers_its_example(name):
     policy = Policy.from_pretrained(name)
-    schema = make_game(name).schema
+    schema = as_seen_by(make_game(name), policy).schema
     assert (policy.schema.facts, policy.schema.object_facts) == (schema.facts, schema.object_facts)
     # PPO moves the inputs' centres and scales.
     assert [each[:4] for each in policy.schema.inputs] == [each[:4] for each in schema.inputs]

@@ -37,6 +37,15 @@ def test_rounds_copy_it(tmp_path):
     assert student.about["training"]["teacher"] == "model"
 
 
+def test_a_recipe_can_name_it_and_the_user_can_name_another(tmp_path):
+    stages = (Rounds(steps=1, check_every=1, decisions=50),)
+    recipe = Recipe(stages=stages, validation_games=2, teacher_model="tetris")
+    options = {"game": make_game("tetris", height=6), "recipe": recipe, "workers": 1}
+    assert train(tmp_path / "a", **options).about["training"]["teacher"] == "model"
+    by_function = train(tmp_path / "b", teacher=lambda state: min(state["options"]), **options)
+    assert by_function.about["training"]["teacher"] == "function"
+
+
 def test_a_recipe_can_have_the_rule_label_its_data(tmp_path):
     game = make_game("flappy")
     data = DataRecipe(4000, 100, players=("rule",), teacher="rule")
