@@ -22,7 +22,7 @@ from policy_lab.train.fit import find_device
 from policy_lab.train.schedule import TimeLimit, check_minutes_and_seed
 from structured_policy import PolicyError
 
-DEFAULT_STEPS = 4000
+DEFAULT_STEPS = 6000
 
 _FEW_OBJECTS = 10
 _FRAMES_MEASURED = 200  # at most, of those that it learnt from

@@ -13,7 +13,7 @@ def train_detector(parser: Parser) -> None:
     parser.add_argument("--data", required=True, metavar="data.yaml", help="labelled frames, in YOLO's layout")
     add_output(parser, "DIR")
     parser.add_argument("--minutes", type=float, metavar="N", help="train until the whole command has taken so long")
-    parser.add_argument("--steps", type=int, metavar="N", help="train for so many steps (4000, without --minutes)")
+    parser.add_argument("--steps", type=int, metavar="N", help="train for so many steps (6000, without --minutes)")
     parser.add_argument("--workers", type=int, metavar="N", help="cores to use (2, which is the most that helps)")
     parser.add_argument("--device", help="cpu, cuda or cuda:N (CUDA if there is one)")
     parser.add_argument("--seed", type=int, help="the training seed (0)")
