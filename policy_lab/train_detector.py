@@ -26,8 +26,8 @@ DEFAULT_STEPS = 6000
 
 _FEW_OBJECTS = 10
 _FRAMES_MEASURED = 200  # at most, of those that it learnt from
-_SCORING_SECONDS = 1.0  # are kept back from --minutes, and these for each megapixel that is scored
-_SCORING_SECONDS_A_MEGAPIXEL = 0.08
+_CLOSING_SECONDS = 2.0  # are kept back from --minutes, with the time for scoring
+_SCORING_OVER_READING = 5  # how many times as long a frame takes to score as to read, at most
 _LEAST_SHARE = 0.5  # of the time left, for training
 
 
@@ -48,10 +48,16 @@ def _frames_to_score(data: LabelledFrames, training: list[Frame]) -> tuple[str, 
     return "train", sorted(training, key=lambda frame: not len(frame.labels.kinds))[:_FRAMES_MEASURED]
 
 
-def _seconds_to_train(limit: TimeLimit, scored: Sequence[Frame]) -> float:
+def _seconds_to_read(frames: Sequence[Frame]) -> float:
+    began = time.monotonic()
+    for frame in frames:
+        read_image(frame.image)
+    return time.monotonic() - began
+
+
+def _seconds_to_train(limit: TimeLimit, reading_seconds: float) -> float:
     left = limit.end - time.time()
-    megapixels = sum(math.prod(frame.size) for frame in scored) / 1e6
-    return max(left - _SCORING_SECONDS - _SCORING_SECONDS_A_MEGAPIXEL * megapixels, _LEAST_SHARE * left)
+    return max(left - _CLOSING_SECONDS - _SCORING_OVER_READING * reading_seconds, _LEAST_SHARE * left)
 
 
 def train_detector(
@@ -89,10 +95,9 @@ def train_detector(
         # What can fail or must be compiled goes before the training, so that neither wastes it or overruns the limit.
         untrained = Detector(kinds, sizing, new_weights(len(kinds), np.random.default_rng(0)))
         untrained.detect(read_image(frames[0].image))
-        for frame in scored:
-            read_image(frame.image)
+        reading_seconds = _seconds_to_read(scored)
 
-        seconds = _seconds_to_train(TimeLimit(began, minutes), scored) if minutes else math.inf
+        seconds = _seconds_to_train(TimeLimit(began, minutes), reading_seconds) if minutes else math.inf
         budget = Budget(steps or (math.inf if minutes else DEFAULT_STEPS), seconds)
         fitted = fit(examples, len(kinds), budget, device=found_device, seed=seed, workers=threads)
         detector = Detector(kinds, sizing, fitted.weights)
