@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from policy_lab.data.dataset import DataSet
 from policy_lab.data.recordings.folders import are_recordings, only_one
 from policy_lab.data.tables.reading import is_source
+from policy_lab.detection import is_labelled_frames
 from policy_lab.outputs import PathLike, output_folder
 from policy_lab.train.fit import find_device
 from policy_lab.train.folder import RunFolder, forget_run, holds_run
@@ -51,6 +52,8 @@ def train(
         raise PolicyError("name what to learn from: --game G or --data PATH")
     has_recordings = are_recordings(data)
     data = data if has_recordings else only_one(data)
+    if is_labelled_frames(data):
+        raise PolicyError(f"{data}: these are labelled frames, which train-detector learns from; use that command")
     if has_recordings and game is not None:
         raise PolicyError("a recording is learnt from with no game; leave out --game")
     see = None if has_recordings and see == "screen" else see
