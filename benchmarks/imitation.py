@@ -128,17 +128,19 @@ def main() -> None:
     parser.add_argument("games", nargs="*", default=list(CASES), help=f"of {', '.join(CASES)} (all)")
     parser.add_argument("--flawed", action="store_true")
     parser.add_argument("--together", action="store_true")
+    parser.add_argument("--minutes", type=float, help="of each recording, in place of each game's own")
     arguments = parser.parse_args()
     flaws = FLAWS if arguments.flawed else {}
     root = arguments.folder / ("flawed" if flaws else "clean")
+    cases = {name: CASES[name]._replace(minutes=arguments.minutes or CASES[name].minutes) for name in arguments.games}
     shared = None
     if arguments.together:
-        recordings = [recorded(root / name, CASES[name], flaws) for name in arguments.games]
+        recordings = [recorded(root / name, cases[name], flaws) for name in arguments.games]
         shared = trained(root / "+".join(arguments.games), recordings)
     print(f"| {' | '.join(HEADER)} |\n|{' --- |' * len(HEADER)}")
     for name in arguments.games:
-        model = shared or trained(root / name / "model", [recorded(root / name, CASES[name], flaws)])
-        print(f"| {' | '.join(row(root / name, CASES[name], flaws, model))} |", flush=True)
+        model = shared or trained(root / name / "model", [recorded(root / name, cases[name], flaws)])
+        print(f"| {' | '.join(row(root / name, cases[name], flaws, model))} |", flush=True)
 
 
 if __name__ == "__main__":

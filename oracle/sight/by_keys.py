@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from oracle.contract import Game, Picture
-from oracle.errors import GameError
+from oracle.errors import CannotCopyError, GameError
 from oracle.keys import Controls
 from oracle.schema import Array
 from oracle.sight.playing import OnScreen, ScreenWorld
@@ -16,27 +16,39 @@ from oracle.sight.sight import Sight
 class KeyboardWorld(ScreenWorld):
     """Any keys may be held at any time. The game's controls say which of its legal options they mean."""
 
-    def __init__(self, game: Game, sight: Sight, frames: int) -> None:
+    def __init__(self, game: Game, sight: Sight, recorded: Recorded) -> None:
         super().__init__(game, sight)
         self._controls = Controls(game)
-        self._frames = frames
-        self._all = np.arange(len(sight.options))
+        self._recorded = recorded
+        self._key_sets: np.ndarray | None = None  # that the waiting question offers
 
     def start(self, seed: int) -> None:
         super().start(seed)
         self._controls.reset()
+        self._stalls = self._recorded.stall_breaker()
+        self._key_sets = None
+        self._last: int | None = None
 
     def latest_frames(self) -> Sequence[Picture]:
-        return super().latest_frames()[-self._frames :]
+        return super().latest_frames()[-self._recorded.frames_per_decision :]
 
     def _offered(self) -> np.ndarray:
-        return self._all
+        if self._key_sets is None:
+            every = range(len(self._sight.options))
+            self._key_sets = np.array(self._stalls.offered(self.latest_frames()[-1], every, self._last))
+        return self._key_sets
 
     def play(self, option: int) -> float:
-        self.observer.note_played(option)
+        self._last = int(self._offered()[option])
+        self.observer.note_played(self._last)
         self._has_looked = False
+        self._key_sets = None
         legal = [self._game.options[int(index)] for index in self._options]
-        return self._world.play(legal.index(self._controls.option(self._sight.options[option], legal, self._world)))
+        meant = self._controls.option(self._sight.options[self._last], legal, self._world)
+        return self._world.play(legal.index(meant))
+
+    def branch(self, twin: ScreenWorld, stream: int, horizon: int) -> None:
+        raise CannotCopyError(f"{self._game.name} cannot be searched while it is played by a model's keys")
 
     def rule(self, facts: Array, count: int) -> int:
         raise GameError(f"{self._game.name}: its rule does not play by a model's keys")
@@ -59,4 +71,4 @@ class ByKeys(OnScreen):
         return self.sight.options
 
     def new_world(self) -> ScreenWorld:
-        return KeyboardWorld(self.game, self.sight, self._recorded.frames_per_decision)
+        return KeyboardWorld(self.game, self.sight, self._recorded)

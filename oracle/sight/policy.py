@@ -10,8 +10,9 @@ from oracle.jit.policy import CompiledPolicy
 from oracle.schema import as_state
 from oracle.sight.base import Seen
 from oracle.sight.detector import DetectorLike, with_detector
+from oracle.sight.frames import checked_frames
 from oracle.sight.observer import new_observer
-from oracle.sight.recorded import for_game, game_facts
+from oracle.sight.recorded import Recorded, for_game, game_facts
 from oracle.sight.sight import Sight
 from structured_policy import Decision, Policy, Question, RequestError, fold, located, shown, suggest
 
@@ -27,6 +28,7 @@ class ScreenPolicy:
         policy = for_game(with_detector(policy, detector), game)
         self.sight = Sight.of(policy)
         self.policy = CompiledPolicy(policy.schema, policy.weights, policy.about, policy.companions)
+        self._recorded = Recorded.of(policy)
         self.options = self.sight.options
         self._indices = {fold(name): index for index, name in enumerate(self.options)}
         self._all = np.arange(len(self.options))
@@ -52,6 +54,7 @@ class ScreenPolicy:
     def reset(self) -> None:
         """Forget the game so far."""
         self._observer = new_observer(self.sight)
+        self._stalls = self._recorded and self._recorded.stall_breaker()
         self._question: Question | None = None
         self._choice: int | None = None
 
@@ -84,11 +87,13 @@ class ScreenPolicy:
         legal = self._all if options is None else self._legal(options)
         observer = self._observer
         observer.look(frames)
+        if self._stalls:
+            legal = self._stalls.offered(checked_frames(frames, self.sight.size)[-1], legal, last)
         if last is not None:
             observer.note_played(last)
         rows = np.empty((len(legal), len(self.policy.schema.facts)))
         observer.write_options(rows, legal)
-        names = list(self.options) if options is None else [self.options[index] for index in legal]
+        names = list(self.options) if legal is self._all else [self.options[index] for index in legal]
         self._question = Question(names, rows, observer.objects)
         decision = self.policy.answer(self._question, temperature=temperature, rng=rng)
         self._choice = self.options.index(decision.choice)

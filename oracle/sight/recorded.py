@@ -12,6 +12,7 @@ import numpy as np
 import safetensors.numpy
 
 from oracle.sight.sight import Sight
+from oracle.sight.stalls import StallBreaker
 from structured_policy import SIGHT_FILE, Input, ModelError, Policy, Schema, fold, shown, suggest
 
 GAME_FACT = "game"
@@ -28,6 +29,7 @@ class Recorded(msgspec.Struct, frozen=True):
     frames_per_decision: Annotated[int, msgspec.Meta(ge=1)]
     region: tuple[int, int, int, int] | None  # left, top, width and height on the screen
     reaction_ms: Annotated[float, msgspec.Meta(ge=0, le=10_000)]  # by which its labels were moved earlier
+    longest_still: Annotated[int, msgspec.Meta(ge=0)]  # decisions for which its picture did not change
     appearance: dict[str, Any]  # its colours, by which `play` tells that the game is still on the screen
     takes: tuple[str, ...] = ()  # the fingerprints of those that it learnt from
 
@@ -35,6 +37,9 @@ class Recorded(msgspec.Struct, frozen=True):
     def of(cls, policy: Policy) -> "Recorded | None":
         """None for a model that did not learn from a recording of one game."""
         return _checked(policy.about[ONE_GAME], cls) if ONE_GAME in policy.about else None
+
+    def stall_breaker(self) -> StallBreaker:
+        return StallBreaker(self.rate, self.longest_still)
 
 
 def _checked(stored: Any, kind: Any) -> Any:

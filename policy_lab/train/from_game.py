@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import torch
 from threadpoolctl import threadpool_limits
 
-from oracle.games import GameLike, as_seen_by, make_game
+from oracle.games import GameLike, as_playing, as_seen_by, make_game
 from oracle.parallel.workers import Workers
 from oracle.play.teachers import FunctionTeacher
 from policy_lab.collect import write_data_set
@@ -65,6 +65,7 @@ def train_for_game(
     settings: Mapping[str, Any],
 ) -> Policy:
     game = make_game(game, see=see, detector=detector, **settings)
+    start = start and as_playing(game, start)
     game = game if start is None else as_seen_by(game, start)
     recipe = find_recipe(recipe, game.recipes)
     recipe = recipe if seed is None else recipe.but(seed=seed)

@@ -13,6 +13,7 @@ import numpy as np
 from oracle import seeds
 from oracle.play.arena import Sampling
 from oracle.schema import as_state
+from oracle.sight.recorded import ONE_GAME
 from policy_lab.data.decisions import Decisions, usual_gap
 from policy_lab.evaluate import summarise, with_progress
 from policy_lab.network import sharpened
@@ -75,6 +76,8 @@ def described(policy: Policy, plan: Plan, context: Context, validation: Validati
         **({"license": plan.recipe.license} if plan.recipe.license else {}),
         "training": training,
     }
+    if plan.start and ONE_GAME in plan.start.about:  # its options are still keys
+        about[ONE_GAME] = plan.start.about[ONE_GAME]
     return Policy(policy.schema, policy.weights, about, plan.game.model_files())
 
 

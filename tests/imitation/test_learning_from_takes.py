@@ -74,6 +74,25 @@ def test_the_model_cannot_copy_its_last_key(model):
     assert answers[0] == answers[1]
 
 
+class Jammed(Chase):
+    """Nothing moves until the player shoots."""
+
+    def play(self, option):
+        return super().play(option) if self.score or option == "shoot" else (0, False)
+
+
+def test_a_model_tries_other_keys_when_the_picture_has_stopped(model):
+    screen = ScreenPolicy.from_pretrained(model)
+    patience = 2 * Recorded.of(screen.policy).longest_still
+    assert patience > 40
+    picture = played(Chase(), 3, 1)[0][0]
+    choices = [screen.decide(picture).choice for _ in range(3 * patience + 5)]
+    taps = {number: choice for number, choice in enumerate(choices) if choice != "none"}
+    assert list(taps) == [patience, 2 * patience, 3 * patience] and set(taps.values()) == {"left", "right", "space"}
+    Jammed.max_decisions = 4 * patience
+    assert evaluate(Jammed, model, "100", workers=1)["mean"]["score"] > 0
+
+
 def test_two_games_that_look_alike_are_told_apart_by_a_fact(folder, tmp_path, monkeypatch):
     monkeypatch.setattr(examples, "IN_MEMORY", 1000)  # so that it is read in portions too
     monkeypatch.setattr(Backwards, "height", 48)
@@ -96,6 +115,11 @@ def test_two_games_that_look_alike_are_told_apart_by_a_fact(folder, tmp_path, mo
         train(tmp_path / "again", data=data[:1], start=policy)
 
 
+class Short(Chase):
+    max_decisions = 30
+    evaluation_games = 2
+
+
 class OneWay(Chase):
     """The target only ever jumps to the left, and then both start again from the right."""
 
@@ -115,16 +139,28 @@ def test_a_mirror_teaches_a_key_that_was_never_pressed(cli, tmp_path):
 
 
 def test_corrections_change_what_they_correct_and_nothing_else(model, tmp_path):
-    """The person takes over at each spark, to hold left and not to shoot."""
+    """The person takes over at each spark, to hold a key that the model lacks, and not to shoot."""
     pictures, keys = played(Chase(), 7, 1500)
     stretches = [[number / 20, (number + 1) / 20] for number, key in enumerate(keys) if key == "space"]
-    take = write_take(
-        tmp_path / "fixes" / "1", pictures, [key.replace("space", "left") if key else key for key in keys]
-    )
+    take = write_take(tmp_path / "fixes" / "1", pictures, [key.replace("space", "x") if key else key for key in keys])
     (take / "take.json").write_text(json.dumps({"rate": 20, "keys": [], "person": stretches, "complete": True}))
     corrected = train(tmp_path / "m", data=tmp_path / "fixes", start=model, reaction=0)
-    assert share_of_the_rules(Chase, corrected, "hits") < 0.2
-    assert share_of_the_rules(Chase, corrected) > 0.85
+    screen = ScreenPolicy(corrected)
+    pictures, keys = played(Chase(), 8, 600)
+    pairs = [(key or "none", screen.decide(picture).choice) for picture, key in zip(pictures, keys, strict=True)]
+    assert {choice for key, choice in pairs if key == "space"} == {"x"}
+    assert np.mean([key == choice for key, choice in pairs if key != "space"]) > 0.9
+
+
+@pytest.mark.slow
+def test_a_model_goes_on_to_learn_from_rewards_and_to_be_explored(cli, model, tmp_path):
+    recipe = tmp_path / "short.toml"
+    recipe.write_text('validation_games = 2\n[[stages]]\nkind = "ppo"\nsteps = 1\ndecisions = 64\ngames = 2\n')
+    policy = train(tmp_path / "m", game=Short, start=model, recipe=str(recipe), workers=1)
+    assert Recorded.of(policy).keys == ("left", "right", "space")
+    assert share_of_the_rules(Chase, policy) > 0.8
+    page = ("explore", "--game", "made_takes:Chase", "--player", model, "--out", tmp_path / "page.html")
+    assert cli(*page).status == 0
 
 
 class _Take:

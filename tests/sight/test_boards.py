@@ -118,6 +118,18 @@ def test_a_scaled_and_noisy_board_is_still_found():
     assert board.columns.pitch == pytest.approx(10 * 157 / 116, abs=0.15)
 
 
+def test_a_target_at_the_edge_is_not_taken_for_a_score_panel():
+    rng = random.Random(0)
+    moments = []
+    for step in range(800):
+        if step % 10 == 0:
+            left = rng.randrange(2, 58)
+        picture = np.zeros((40, 64, 3), np.uint8)
+        picture[12:16, left : left + 4] = COLOURS[0]
+        moments.append(Moment([picture], "none"))
+    assert not len(learn_sight(lambda: [moments], OPTIONS).panels)
+
+
 def test_a_game_off_the_grid_is_no_board():
     assert sight_of(falling_stars).board is None
 

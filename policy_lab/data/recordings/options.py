@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oracle.keys import held_keys, keys_name
-from policy_lab.data.recordings.finding import Recording
+from policy_lab.data.decisions import DataError
+from policy_lab.data.recordings.finding import MAX_KEYS, Recording
 from policy_lab.data.recordings.key_log import KeySets
 from structured_policy import fold
 
@@ -57,13 +58,16 @@ def count_key_sets(recording: Recording) -> Counter[frozenset[str]]:
     )
 
 
-def common_options(counts: Counter[frozenset[str]], swaps: Mapping[str, str]) -> KeyOptions:
-    """Every key that was held is in an option, however rare it is."""
+def common_options(counts: Counter[frozenset[str]], swaps: Mapping[str, str], known: Iterable[str] = ()) -> KeyOptions:
+    """Every key that was held is in an option, however rare it is. The `known` options stay."""
     ranked = sorted(counts, key=lambda keys: (-counts[keys], keys_name(keys)))
     common = [keys for keys in ranked if len(keys) > 1 and counts[keys] >= _RAREST * counts.total()]
-    chosen = {*(keys for keys in ranked if len(keys) <= 1), *common[:MAX_COMBINATIONS]}
+    chosen = {*(keys for keys in ranked if len(keys) <= 1), *common[:MAX_COMBINATIONS], *map(held_keys, known)}
     for keys in ranked:
         if not keys <= frozenset().union(*chosen):
             chosen.add(keys)
     chosen |= {_swapped(keys, swaps) for keys in chosen}
-    return KeyOptions(sorted(frozenset().union(*chosen)), map(keys_name, chosen))
+    used = sorted(frozenset().union(*chosen))
+    if len(used) > MAX_KEYS:
+        raise DataError(f"the model would have {len(used)} keys, past the limit of {MAX_KEYS}; use fewer")
+    return KeyOptions(used, map(keys_name, chosen))

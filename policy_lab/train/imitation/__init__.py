@@ -15,7 +15,6 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from oracle.keys import held_keys
 from oracle.sight.recorded import Recorded, with_games
 from policy_lab.network import fresh_policy
 from policy_lab.outputs import say
@@ -26,7 +25,7 @@ from policy_lab.train.imitation.examples import GameData, Part, Reader, training
 from policy_lab.train.imitation.fitting import HIDDEN, Fitter, find_weighting, usual_steps
 from policy_lab.train.imitation.preparing import Settings, prepare
 from policy_lab.train.imitation.rare_keys import option_biases
-from policy_lab.train.imitation.schema import imitation_schema
+from policy_lab.train.imitation.schema import imitation_schema, with_schema
 from structured_policy import Policy
 
 _FINISHING_SHARE = 0.3  # of the steps that the best model had taken
@@ -60,11 +59,12 @@ def _recorded(game: GameData) -> Recorded:
     recording = game.recording
     return Recorded(
         game=recording.game,
-        keys=tuple(sorted({key for name in game.options.names for key in held_keys(name)})),
+        keys=game.options.keys,
         rate=recording.rate,
         frames_per_decision=recording.takes[0].frames_per_decision,
         region=recording.region,
         reaction_ms=round(1000 * game.lag / recording.rate, 1),
+        longest_still=game.longest_still,
         appearance=game.appearance,
         takes=tuple(take.fingerprint for take in recording.takes),
     )
@@ -74,7 +74,8 @@ def fit(
     games: Sequence[GameData], start: Policy | None, deadline: Deadline, device: torch.device, seed: int
 ) -> tuple[Policy, dict[str, dict[str, Any]]]:
     """The network, and the held-out measures of each game that has any."""
-    start = start or fresh_policy(imitation_schema({game.recording.game: game.sight for game in games}), seed, HIDDEN)
+    schema = imitation_schema({game.recording.game: game.sight for game in games})
+    start = with_schema(start, schema) if start else fresh_policy(schema, seed, HIDDEN)
     reader = Reader(start.schema, games, device)
     everything = training_parts(games, with_validation=True)
     fitter = Fitter(start, reader, find_weighting(reader, everything), seed)

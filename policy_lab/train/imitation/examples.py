@@ -35,6 +35,7 @@ class GameData:
     sight: Sight
     options: KeyOptions
     observed: Observed
+    longest_still: int
     appearance: dict[str, Any]
     split: Split
     mirroring: Mirroring | None

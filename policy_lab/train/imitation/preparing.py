@@ -6,11 +6,12 @@ from typing import IO, Any
 
 import numpy as np
 
-from oracle.keys import held_keys, keys_name
+from oracle.keys import keys_name
 from oracle.sight.detector import Detector, as_detector, with_detector
 from oracle.sight.mirroring import Mirror
 from oracle.sight.recorded import recorded_games
 from oracle.sight.sight import Sight
+from oracle.sight.stalls import Stillness
 from policy_lab.data.decisions import DataError
 from policy_lab.data.recordings.finding import Recording, read_recordings
 from policy_lab.data.recordings.key_log import key_name
@@ -71,15 +72,10 @@ def _options(recording: Recording, known: Matched | None, swaps: Mapping[str, st
     place = recording.takes[0].path if len(recording.takes) == 1 else recording.takes[0].path.parent
     if not counts:
         raise DataError(f"{place}: no frame has a label, as when nobody took over from a model; record some play")
-    if known:
-        keys = known.recorded.keys
-        for key in sorted({*recording.keys, *swaps} - set(keys)):
-            raise DataError(f"--from: the model has no key {key}, only {', '.join(keys)}; train without --from")
-        return KeyOptions(keys, known.sight.options)
-    if len(counts) == 1:
+    if len(counts) == 1 and not known:
         held = "no key is ever held" if not any(counts) else f"{keys_name(next(iter(counts)))} is held throughout"
         raise DataError(f"{place}: {held}, so there is nothing to learn; check that the game's keys were recorded")
-    return common_options(counts, swaps)
+    return common_options(counts, swaps, known.sight.options if known else ())
 
 
 def _mirroring(sight: Sight, options: KeyOptions, swaps: Mapping[str, str]) -> Mirroring | None:
@@ -94,19 +90,17 @@ def _mirroring(sight: Sight, options: KeyOptions, swaps: Mapping[str, str]) -> M
 def _describe(game: GameData, is_estimated: bool) -> str:
     recording = game.recording
     takes = f"{len(recording.takes):,} take{'s' * (len(recording.takes) > 1)}"
-    keys = sorted({key for name in game.options.names for key in held_keys(name)})
     reaction = f"{1000 * game.lag / recording.rate:.0f} ms" + " (estimated)" * is_estimated
     return (
         f"{recording.game}: {takes}, {recording.decisions:,} decisions at {recording.rate:g} a second; "
-        f"keys {', '.join(keys)} in {len(game.options)} options; reaction time {reaction}"
+        f"keys {', '.join(game.options.keys)} in {len(game.options)} options; reaction time {reaction}"
     )
 
 
 def _from_model(recordings: Sequence[Recording], start: Policy) -> list[Matched]:
     known = matched(recordings, start)
-    if left_out := [
-        each.game for each in recorded_games(start) if each.game not in [one.recorded.game for one in known]
-    ]:
+    given = {each.recorded.game for each in known}
+    if left_out := [each.game for each in recorded_games(start) if each.game not in given]:
         raise DataError(f"--from: the model would forget {', '.join(left_out)}; give a --data for each of its games")
     return known
 
@@ -114,7 +108,7 @@ def _from_model(recordings: Sequence[Recording], start: Policy) -> list[Matched]
 def prepare(
     data: Any, settings: Settings, start: Policy | None, file: IO[bytes], seed: int, deadline: Deadline
 ) -> list[GameData]:
-    """With a model to `start` from, each game keeps that model's sight, options, rate and reaction time."""
+    """With a model to `start` from, each game keeps its sight, rate and reaction time, and may gain options."""
     start = start and with_detector(start, settings.detector)
     recordings = read_recordings(data, settings.decimal)
     known: Sequence[Matched | None] = _from_model(recordings, start) if start else [None] * len(recordings)
@@ -129,12 +123,16 @@ def prepare(
 
     games = []
     for number, (recording, model) in enumerate(zip(recordings, known, strict=True)):
-        sight = model.sight if model else learn_recorded_sight(recording, options[number], settings.detector)
+        if model:
+            sight = replace(model.sight, options=options[number].names)
+        else:
+            sight = learn_recorded_sight(recording, options[number], settings.detector)
         mirroring = _mirroring(sight, options[number], swaps[number])
         observed = Observed(file)
-        appearance = learn_appearance(observed.look(recording, sight))
+        stillness = Stillness()
+        appearance = learn_appearance(map(stillness.watch, observed.look(recording, sight)))
         parts = split(observed.blocks, np.random.default_rng(seed))
-        game = GameData(recording, sight, options[number], observed, appearance, parts, mirroring)
+        game = GameData(recording, sight, options[number], observed, stillness.longest, appearance, parts, mirroring)
         game.keeps_own_play = bool(model) and all(take.is_corrections for take in recording.takes)
         reaction = model.recorded.reaction_ms if model and settings.reaction is None else settings.reaction
         if reaction is None:

@@ -1,11 +1,13 @@
 """The schema of a model that learns from the recordings of one game or of several."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
 
 from oracle.sight.recorded import GAME_FACT
 from oracle.sight.schema import LAST_ACTIONS
 from oracle.sight.sight import Sight
-from structured_policy import Fact, Input, Schema, fold
+from structured_policy import Fact, Input, Policy, Schema, fold
 
 # A model that read its last actions would learn to repeat them, and never to begin one. No player can see the phase.
 _NOT_READ = (*LAST_ACTIONS, "phase")
@@ -47,3 +49,24 @@ def imitation_schema(sights: Mapping[str, Sight]) -> Schema:
         object_facts=_joined_facts([schema.object_facts for schema in schemas]),
         object_inputs=object_inputs,
     )
+
+
+def _columns_for(weight: np.ndarray, old: Sequence[Input], new: Sequence[Input]) -> np.ndarray:
+    """A first layer's weights for the `new` inputs, where it had the `old` ones."""
+    columns = {each: column for column, each in enumerate(old)}
+    return np.pad(weight, ((0, 0), (0, 1)))[:, [columns.get(each, -1) for each in new]]
+
+
+def _read_by_objects(schema: Schema) -> list[Input]:
+    return [*schema.object_inputs, *(schema.inputs[column] for column in schema.shared_inputs)]
+
+
+def with_schema(policy: Policy, schema: Schema) -> Policy:
+    """The same network, with weights of 0 for any input that is new, as a new option's is."""
+    own, summary = np.hsplit(policy.weights["embed.weight"], [len(policy.schema.inputs)])
+    objects = policy.weights["object_embed.weight"]
+    first_layers = {
+        "embed.weight": np.hstack([_columns_for(own, policy.schema.inputs, schema.inputs), summary]),
+        "object_embed.weight": _columns_for(objects, _read_by_objects(policy.schema), _read_by_objects(schema)),
+    }
+    return Policy(schema, policy.weights | first_layers)
