@@ -15,8 +15,9 @@ class ScreenModel:
     def __init__(self, model: PathLike | Policy, game_name: str | None, region: RegionLike | None) -> None:
         self.name = player_name(model)
         loaded = as_policy(model)
-        with located(self.name):
+        with located("--game-name"):
             policy = for_game(loaded, game_name)
+        with located(self.name):
             recorded = Recorded.of(policy)
             if recorded is None:
                 fix = "watch it with --game, or train one with --data RECORDING"
