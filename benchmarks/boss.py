@@ -4,7 +4,7 @@ test       that it is a real test: the search, the rule, chance and standing sti
 objects    the model of true objects, at each latency
 screen     the model of pictures, at each latency, and its time for a decision
 same       trains and evaluates the recipe of that model on true objects, in place of the detector's
-unlabelled the same, on label-free sight
+unlabelled a twentieth of that recipe, on label-free sight and through the detector
 """
 
 import sys
@@ -19,12 +19,14 @@ from oracle.games.boss.bodies import RUN_SPEED
 from oracle.games.boss.state import COMMAND_FRAMES
 from oracle.play.arena import Arena, Sampling
 from policy_lab.evaluate import evaluate
+from policy_lab.recipes import Recipe, find_recipe
 from policy_lab.report.cards import markdown_table
 from policy_lab.train import train
 
 GAME = "boss"
 TEACHER = "boss-objects"
 LATENCIES_MS = (0, 50, 100)
+SHORT_ROUNDS = 6  # label-free sight is too slow on this picture for all of the recipe's
 STANDING_PLACES = range(60, 290, 30)
 HEADER = ("player", "won", "damage", "reached phase 3", "hits a fight")
 
@@ -71,18 +73,20 @@ def screen() -> None:
     print(f"From a picture to a decision: {1e6 * (time.process_time() - began) / len(pictures):.0f} µs of CPU time.")
 
 
-def _taught(see: str) -> None:
+def _taught(name: str, recipe: str | Recipe, **seeing: Any) -> list[object]:
     with tempfile.TemporaryDirectory() as folder:
-        policy = train(folder, game=GAME, see=see, recipe="screen", workers=1)
-    print(markdown_table(HEADER, [_row(f"--see {see}", policy.scores)]))
+        return _row(name, train(folder, game=GAME, recipe=recipe, workers=1, **seeing).scores)
 
 
 def same() -> None:
-    _taught("facts")
+    print(markdown_table(HEADER, [_taught("true objects", "screen")]))
 
 
 def unlabelled() -> None:
-    _taught("screen")
+    whole = find_recipe("screen", make_game(GAME).recipes)
+    short = whole.but(stages=({**whole.stages[0], "steps": SHORT_ROUNDS},), validation_games=1, minutes=None)
+    rows = [_taught("label-free sight", short, see="screen"), _taught("the detector", short, detector=GAME)]
+    print(markdown_table(HEADER, rows))
 
 
 if __name__ == "__main__":
