@@ -1,8 +1,9 @@
 """The time and the peak memory of `train` and `score` on one long take of tiny frames.
 
-python benchmarks/long_recording.py 1 10        # hours, at 30 frames a second
+python benchmarks/long_recording.py 1 10 --rate 30    # hours, and frames a second
 """
 
+import argparse
 import os
 import random
 import subprocess
@@ -15,7 +16,6 @@ import av
 import numpy as np
 from measure import ROOT
 
-RATE = 30
 SIDE = 24
 LOOP = 3600  # frames, which are encoded once and then repeated
 
@@ -36,12 +36,12 @@ def loop_of_play() -> tuple[list[np.ndarray], list[str]]:
     return pictures, keys
 
 
-def write_take(folder: Path, hours: float) -> int:
+def write_take(folder: Path, hours: float, rate: int) -> int:
     pictures, keys = loop_of_play()
-    loops = round(hours * 3600 * RATE / LOOP)
+    loops = round(hours * 3600 * rate / LOOP)
     folder.mkdir()
     with av.open(str(folder / "video.mkv"), "w") as video:
-        stream = video.add_stream("libx264rgb", RATE, {"qp": "0", "preset": "ultrafast", "g": "300", "threads": "1"})
+        stream = video.add_stream("libx264rgb", rate, {"qp": "0", "preset": "ultrafast", "g": "300", "threads": "1"})
         stream.codec_context.width = stream.codec_context.height = SIDE
         stream.codec_context.pix_fmt = "rgb24"
         packets = [each for picture in pictures for each in stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24"))]
@@ -50,7 +50,7 @@ def write_take(folder: Path, hours: float) -> int:
             content, is_keyframe = encoded[number % LOOP]
             packet = av.Packet(content)
             packet.stream = stream
-            packet.time_base = Fraction(1, RATE)
+            packet.time_base = Fraction(1, rate)
             packet.pts = packet.dts = number
             packet.is_keyframe = is_keyframe
             video.mux(packet)
@@ -58,7 +58,7 @@ def write_take(folder: Path, hours: float) -> int:
         file.write("seconds,key,pressed\n")
         for number, (before, now) in enumerate(zip(["", *keys * loops], [*keys * loops, ""], strict=True)):
             changes = [(before, 0), (now, 1)] if before != now else []
-            file.writelines(f"{number / RATE + 0.005:.3f},{key},{pressed}\n" for key, pressed in changes if key)
+            file.writelines(f"{number / rate + 0.005:.3f},{key},{pressed}\n" for key, pressed in changes if key)
     return loops * LOOP
 
 
@@ -72,12 +72,16 @@ def cost(*arguments: object) -> str:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("hours", nargs="*", type=float, default=[1, 10])
+    parser.add_argument("--rate", type=int, default=30)
+    arguments = parser.parse_args()
     print("| hours | frames | `train`: CPU | peak memory | `score`: CPU | peak memory |\n|" + " --- |" * 6)
-    for hours in map(float, sys.argv[1:] or (1, 10)):
+    for hours in arguments.hours:
         with tempfile.TemporaryDirectory() as folder:
             take = Path(folder) / "take"
             model = Path(folder) / "model"
-            frames = write_take(take, hours)
+            frames = write_take(take, hours, arguments.rate)
             costs = cost("train", "--data", take, "--out", model), cost("score", "--data", take, "--model", model)
         print(f"| {hours:g} | {frames:,} | {' | '.join(costs)} |", flush=True)
 

@@ -4,6 +4,7 @@ A model that learnt from a recording gives one picture one answer. If that answe
 against a wall while the game waits for a key, it would give it for ever.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from oracle.contract import Picture
 
 _SHORTEST_STALL = 2.0  # seconds
+_LONGEST_STALL = 10.0  # so that one long pause in the recording does not excuse every stall
 _MARGIN = 2  # times the longest that the picture stood still in the recording
 
 
@@ -37,7 +39,7 @@ class StallBreaker:
     """In one decision of each stall, it offers only the options that have not been tried. Make one for each game."""
 
     def __init__(self, rate: float, longest_still: int) -> None:
-        self._patience = max(round(_SHORTEST_STALL * rate), _MARGIN * longest_still, 1)  # decisions
+        self._patience = math.ceil(np.clip(_MARGIN * longest_still, _SHORTEST_STALL * rate, _LONGEST_STALL * rate))
         self._stillness = Stillness()
         self._tried: set[int] = set()
         self._since_stall = 0

@@ -3,7 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
-from made_takes import Backwards, Chase, plain_take, played, write_take
+from made_takes import Backwards, Chase, key_rows, plain_take, played, write_keys, write_take, write_video
 
 from oracle import ScreenPolicy
 from oracle.sight.recorded import Recorded
@@ -83,7 +83,7 @@ class Jammed(Chase):
 
 def test_a_model_tries_other_keys_when_the_picture_has_stopped(model):
     screen = ScreenPolicy.from_pretrained(model)
-    patience = 2 * Recorded.of(screen.policy).longest_still
+    patience = min(2 * Recorded.of(screen.policy).longest_still, 200)
     assert patience > 40
     picture = played(Chase(), 3, 1)[0][0]
     choices = [screen.decide(picture).choice for _ in range(3 * patience + 5)]
@@ -189,6 +189,13 @@ def test_one_take_is_split_into_long_stretches(lengths):
     )
     assert len(validation) == 15 and len(training) + 15 == sum(lengths) // 10
     assert np.count_nonzero(np.diff([block.start for block in validation]) > 10) == 2
+
+
+def test_a_compressed_video_trains_a_model_that_plays_from_clean_pictures(tmp_path):
+    pictures, keys = played(Chase(), 9, 1500)
+    write_keys(tmp_path / "take", key_rows(keys))
+    write_video(tmp_path / "take" / "screen.mp4", pictures, codec="libx264", pixels="yuv420p", crf="23", threads="1")
+    assert share_of_the_rules(Chase, train(tmp_path / "m", data=tmp_path / "take")) > 0.8
 
 
 def test_a_take_of_six_frames_trains(tmp_path):

@@ -114,6 +114,7 @@ def _write(name, content):
         (_write("keys.csv", CLEAN.replace("0.3", "")), "row 4, column 'seconds'"),
         (_write("keys.csv", CLEAN.replace("left,0", "left,2")), "row 4, column 'pressed'"),
         (_write("keys.csv", CLEAN.replace("space,1", "left+space,1")), "row 3, column 'key'"),
+        (_write("keys.csv", CLEAN.replace("left,1", "left.,1")), "row 2, column 'key'"),
         (_write("keys.csv", "seconds,key,pressed\n50,a,1\n300,a,0\n"), "on the frames' clock"),
         (_write("frames/200.png", "not a picture"), "200.png: it is no whole PNG file"),
         (_write("frames/0200.png", ""), "has the same time"),

@@ -28,6 +28,7 @@ SECOND = 1_000_000
 NEVER = np.iinfo(np.int64).max
 
 _LATEST_SECOND = 1e11
+_KEY_NAME = re.compile(r".|\w[\w -]*")
 _STOP_KEY = "esc"
 _SPELLINGS = {"spacebar": "space", "return": "enter", "control": "ctrl", "escape": _STOP_KEY, "+": "plus", ",": "comma"}
 # As pynput and browsers write them: Key.left, 'a', ArrowLeft, KeyA and Digit1.
@@ -106,8 +107,8 @@ def _read_keys(sheet: Sheet, header: str) -> tuple[list[str], np.ndarray]:
     cells = sheet.cells(header)
     spellings, indices = distinct(cells.texts())
     names = list(map(key_name, as_codes(spellings)))
-    is_bad = [not name or name == NO_KEY or "+" in name or not name.isprintable() for name in names]
-    cells.refuse(np.array(is_bad)[indices], "one key's name, such as left or space", "; give each key a row of its own")
+    is_bad = [name == NO_KEY or not (_KEY_NAME.fullmatch(name) and name.isprintable()) for name in names]
+    cells.refuse(np.array(is_bad)[indices], "one key's name, such as left or space")
     keys = sorted(set(names))
     return keys, np.array([keys.index(name) for name in names])[indices]
 

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from oracle.sight.recorded import Recorded, with_games
+from oracle.sight.recorded import with_games
 from policy_lab.network import fresh_policy
 from policy_lab.outputs import say
 from policy_lab.report.imitated import describe_keys, imitated_card
@@ -53,21 +53,6 @@ def _settle_keys(fitter: Fitter, reader: Reader, number: int) -> dict[str, Any] 
         before = block.take.labels(keys, block.decisions + game.lag - 1).played
         tally.add(block.take.times(block.decisions), labels[index].played, before, chosen[index], labels[index].usable)
     return {**tally.report(), "held_out": game.split.held_out}
-
-
-def _recorded(game: GameData) -> Recorded:
-    recording = game.recording
-    return Recorded(
-        game=recording.game,
-        keys=game.options.keys,
-        rate=recording.rate,
-        frames_per_decision=recording.takes[0].frames_per_decision,
-        region=recording.region,
-        reaction_ms=round(1000 * game.lag / recording.rate, 1),
-        longest_still=game.longest_still,
-        appearance=game.appearance,
-        takes=tuple(take.fingerprint for take in recording.takes),
-    )
 
 
 def fit(
@@ -111,7 +96,7 @@ def train_on_recordings(
         "date": str(date.today()),
         "training": {"summary": summary},
     }
-    policy = with_games(policy, about, [(_recorded(game), game.sight) for game in games])
+    policy = with_games(policy, about, [(game.recorded(), game.sight) for game in games])
     reports = {name: {"game": name, **report} for name, report in reports.items()}
     report = combined(reports) if reports else None
     policy = policy.with_companions(card=imitated_card(policy, report), scores=report, example=policy.schema.example())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from oracle.schema import NAME_COLUMN
 from oracle.sight.mirroring import Mirror
-from oracle.sight.recorded import game_inputs
+from oracle.sight.recorded import Recorded, game_inputs
 from oracle.sight.sight import Sight
 from policy_lab.data.recordings.finding import Recording
 from policy_lab.data.recordings.observed import Block, Observed
@@ -39,8 +40,31 @@ class GameData:
     appearance: dict[str, Any]
     split: Split
     mirroring: Mirroring | None
+    earlier: Recorded | None  # what the model that is continued keeps of this game
     lag: int = 0  # the player's reaction, in decisions
-    keeps_own_play: bool = False  # whether the model's keys between corrections are labels too, or it would forget them
+
+    @cached_property
+    def keeps_own_play(self) -> bool:
+        """Whether the model's keys between corrections are labels too, since it would otherwise forget them."""
+        return self.earlier is not None and all(take.is_corrections for take in self.recording.takes)
+
+    def recorded(self) -> Recorded:
+        """What the new model keeps. Corrections alone show too little of the game to say how it looks."""
+        recording = self.recording
+        earlier = self.earlier
+        seen = earlier if earlier and self.keeps_own_play else self
+        fingerprints = [*(earlier.takes if earlier else ()), *(take.fingerprint for take in recording.takes)]
+        return Recorded(
+            game=recording.game,
+            keys=self.options.keys,
+            rate=recording.rate,
+            frames_per_decision=recording.takes[0].frames_per_decision,
+            region=recording.region or (earlier.region if earlier else None),
+            reaction_ms=round(1000 * self.lag / recording.rate, 1),
+            longest_still=seen.longest_still,
+            appearance=seen.appearance,
+            takes=tuple(dict.fromkeys(fingerprints)),
+        )
 
 
 class Part(NamedTuple):

@@ -132,9 +132,11 @@ def prepare(
         stillness = Stillness()
         appearance = learn_appearance(map(stillness.watch, observed.look(recording, sight)))
         parts = split(observed.blocks, np.random.default_rng(seed))
-        game = GameData(recording, sight, options[number], observed, stillness.longest, appearance, parts, mirroring)
-        game.keeps_own_play = bool(model) and all(take.is_corrections for take in recording.takes)
-        reaction = model.recorded.reaction_ms if model and settings.reaction is None else settings.reaction
+        earlier = model.recorded if model else None
+        game = GameData(
+            recording, sight, options[number], observed, stillness.longest, appearance, parts, mirroring, earlier
+        )
+        reaction = earlier.reaction_ms if earlier and settings.reaction is None else settings.reaction
         if reaction is None:
             game.lag = estimate_lag(game, seed, deadline.share(1 / (len(recordings) - number)))
         else:
