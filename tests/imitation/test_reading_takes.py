@@ -149,7 +149,8 @@ def test_a_faulty_take_is_refused_by_name(tmp_path, damage, words):
     ],
 )
 def test_any_stretch_of_a_video_gives_its_own_frames(tmp_path, name, codec, pixels):
-    write_video(tmp_path / name, numbered(50), 30, codec, pixels, g="12", qmin="2", qmax="2", threads="1")
+    quality = {} if codec == "libvpx" else {"qmax": "2"}
+    write_video(tmp_path / name, numbered(50), 30, codec, pixels, g="12", threads="1", **quality)
     write_keys(tmp_path, ["0.033,a,1", "0.1,a,0"])
     take = read_take(tmp_path)
     assert (take.rate, len(take), held(take)[:4]) == (30, 49, ["", "a", "a", ""])
