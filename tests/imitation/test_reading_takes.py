@@ -144,12 +144,12 @@ def test_a_faulty_take_is_refused_by_name(tmp_path, damage, words):
         ("a.avi", "mjpeg", "yuvj420p"),
         ("a.avi", "libx264", "yuv420p"),
         ("a.ts", "libx264", "yuv420p"),
-        ("a.webm", "libvpx", "yuv420p"),
+        ("a.webm", "libvpx-vp9", "yuv420p"),
         ("a.mkv", "ffv1", "bgr0"),
     ],
 )
 def test_any_stretch_of_a_video_gives_its_own_frames(tmp_path, name, codec, pixels):
-    quality = {} if codec == "libvpx" else {"qmax": "2"}
+    quality = {"lossless": "1"} if codec == "libvpx-vp9" else {"qmax": "2"}
     write_video(tmp_path / name, numbered(50), 30, codec, pixels, g="12", threads="1", **quality)
     write_keys(tmp_path, ["0.033,a,1", "0.1,a,0"])
     take = read_take(tmp_path)
