@@ -60,7 +60,7 @@ class AtariGame(PlainGame):
     )
     totals = ("score", "frames")
     has_facts = False
-    failure_cost = 1.0
+    failure_cost = 2.0
     evaluation_games = 30
     pictures_per_second = _FRAMES_A_SECOND / FRAMES_A_DECISION
     max_decisions = float("inf")

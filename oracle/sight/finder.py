@@ -7,6 +7,7 @@ import numpy as np
 
 from oracle.contract import Picture
 from oracle.sight.compiled.camera import follow, new_camera
+from oracle.sight.compiled.camouflage import add_camouflaged
 from oracle.sight.compiled.records import MOST_THINGS, PANEL, SCROLL, THING, Bytes, Records
 from oracle.sight.compiled.runs import new_scanner
 from oracle.sight.compiled.things import add_things, new_sorter
@@ -49,6 +50,8 @@ class BackgroundFinder:
         self._camera = new_camera(sight.scroll_reach_x, sight.scroll_reach_y)
         self._sight = sight
         self._before: Picture | None = None
+        self._terrain_before = np.ones(sight.size, np.uint8)  # so that nothing is new in the first frame
+        self._top = int(sight.field[1])
 
     def find(self, frames: Sequence[Picture]) -> Found:
         latest = frames[-1]
@@ -59,11 +62,17 @@ class BackgroundFinder:
             if self._before is not None and not follow(self._camera, self._before, latest, self._scanner.terrain):
                 follow(self._camera, self._before, latest, np.ones_like(self._scanner.terrain))  # by the backdrop
             self._before = latest.copy()
+        else:
+            terrain = self._scanner.terrain
+            sorter = self._sorter
+            count = add_camouflaged(terrain, self._terrain_before, self._top, sorter.kind_looks, sorter.things, count)
+            self._terrain_before[:] = terrain
         return Found(self._sorter.things, count, self._scanner.terrain, self._camera.scroll)
 
     def copy(self) -> "BackgroundFinder":
         twin = BackgroundFinder(self._sight)
         twin._before = self._before
+        twin._terrain_before[:] = self._terrain_before
         twin._camera.scroll[:] = self._camera.scroll
         return twin
 

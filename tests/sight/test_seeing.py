@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scenes import GREEN, MOVES, RED, YELLOW, Catch, CatchOnPicture, Runner, on_screen, paint
+from scenes import BLUE, GREEN, MOVES, RED, YELLOW, Catch, CatchOnPicture, Runner, on_screen, paint
 
 from oracle.schema import as_state
 from oracle.sight.compiled.records import MOST_THINGS
@@ -82,6 +82,18 @@ def test_a_meeting_of_two_objects_is_foreseen():
     moth, hits, misses = sorted(state(observer)["objects"], key=lambda each: each["dx"])
     assert hits["meet_urgency"] == moth["meet_urgency"] == pytest.approx(4 / (4 + 30 / 5))
     assert (misses["meet_urgency"], misses["drift_y"]) == (0, 5)
+
+
+def test_a_small_thing_is_followed_where_it_takes_the_terrains_colour():
+    observer = Observer(replace(on_screen(Catch).sight, kind_looks=np.array([[2.5, 2.3, 0.2, *np.log1p([3, 3])]])))
+    for step, colour in enumerate([YELLOW, YELLOW, YELLOW, BLUE]):
+        picture = Catch.backdrop.copy()
+        paint(picture, 20 + 4 * step, 33 - 5 * step, 3, 3, colour)
+        paint(picture, 72, 16, 8 * (step > 2), 6, BLUE)  # a brick that is built is no thing
+        observer.look(picture)
+        [ball] = observer.seen()
+        assert ball.box == (20 + 4 * step, 33 - 5 * step, 23 + 4 * step, 36 - 5 * step)
+        assert ball.velocity == ((4, -5) if step else (0, 0))
 
 
 def test_a_picture_that_stays_the_same_gives_a_new_phase_each_time():

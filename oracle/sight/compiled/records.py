@@ -28,6 +28,7 @@ class Role(IntEnum):
 
 # A look is red, green, blue, width and height, in units in which 1 is a clear difference.
 LOOK_SIZE = 5
+COLOUR_SIZE = 3
 _COLOUR_UNIT = 96.0
 
 # Right and bottom are one past the last pixel.
