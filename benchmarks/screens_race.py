@@ -3,7 +3,7 @@
 python benchmarks/screens_race.py Breakout 100 [--seconds 60] [--peer-seconds 60]
 
 Both play without sticky actions. A side's score is the mean of its last 10 practice games, with all their lives, and
-its clock is CPU time, which for us includes learning the sight.
+its clock is CPU time, which for us includes learning the sight and trying the reflexes. Our decisions are PPO's alone.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from oracle.games import make_game
 from oracle.parallel.workers import Workers
 from policy_lab.network import fresh_policy
 from policy_lab.outputs import figure, text_table
-from policy_lab.train.stages import Ppo
+from policy_lab.train.stages import STAGES
 from policy_lab.train.stages.base import Context, Step
 
 GAMES = 10
@@ -66,11 +66,17 @@ class Racer:
 
 
 def ours(rom: str, racer: Racer, seed: int) -> list[str]:
-    """The default recipe's one stage, without the validation games, as the peer plays none."""
+    """The default recipe's stages, without the validation games, as the peer plays none."""
     game = make_game(f"atari:{rom}", sticky=0)
-    [table] = game.recipes["default"]["stages"]
-    settings = Ppo(**{key: value for key, value in table.items() if key != "kind"})
-    stage: Any = settings.start(fresh_policy(game.schema, seed), Context(game, Workers(1), torch.device("cpu"), seed))
+    reflexes, ppo = (
+        STAGES[table["kind"]](**{key: value for key, value in table.items() if key != "kind"})
+        for table in game.recipes["default"]["stages"]
+    )
+    context = Context(game, Workers(1), torch.device("cpu"), seed)
+    start = reflexes.start(fresh_policy(game.schema, seed), context)
+    for number in range(reflexes.steps):
+        start.step(Step(number, number / reflexes.steps, np.random.default_rng([seed, 0, number])))
+    stage: Any = ppo.start(start.policy(), context)
     finish = stage._collector.finish
 
     def noted(deadline: float) -> Any:
@@ -82,7 +88,7 @@ def ours(rom: str, racer: Racer, seed: int) -> list[str]:
     stage._collector.finish = noted
     number = 0
     while racer.goes_on():
-        stage.step(Step(number, min(racer.progress(), 1), np.random.default_rng([seed, number])))
+        stage.step(Step(number, min(racer.progress(), 1), np.random.default_rng([seed, 1, number])))
         number += 1
     return racer.row("structured-policy")
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from oracle.sight.board.board import Board
 from oracle.sight.board.schema import NEAR_CELLS, SHAPE_CELLS, SHAPE_SIDE, near_name, shape_name
+from oracle.sight.schema import cell_names
 from oracle.sight.sight import Sight
 from structured_policy import Fact
 
@@ -23,7 +24,7 @@ _EXTREMES = (("leftmost", "rightmost"), ("highest", "lowest"))
 _NEGATED_ON_BOARD = (("player_heading_x", "across", "heading_x"), ("player_heading_y", "down", "heading_y"))
 _LINES = ("column", "row")
 _WAYS = (("left", "right"), ("up", "down"))
-_TURNED = ("player_slant", "bearing", "aside", "v_aside")  # which either mirror negates
+_TURNED = ("player_slant", "bearing", "aside", "v_aside", "target_bearing")  # which either mirror negates
 
 
 @dataclass
@@ -50,7 +51,7 @@ def _picture_rules(sight: Sight, axis: int) -> _Rules:
     span = float(sight.field[edges].sum())
     rules = _Rules({*_NEGATED[axis], *_TURNED, *_EXTREMES[axis]}, {_PLACES[axis]: span})
     rules.swap(*_EXTREMES[axis])
-    names = [fact.name for fact in sight.schema.facts[len(sight.schema.facts) - len(sight.cells) :]]
+    names = cell_names(sight)
     rules.sources |= {names[cell]: names[other] for cell, other in enumerate(_opposite_cells(sight.cells, edges, span))}
     return rules
 

@@ -31,26 +31,28 @@ _FEWEST_GAMES = 5
 _SWITCH = 0.3  # the chance of another random option; one that is held shows what it does
 _RULE_SHARE = 0.7  # of the decisions in every second game, since a rule gets further than chance does
 
-_DEFAULT_RECIPE = {
-    "description": "Plays from the screen.",
-    "validation_games": 8,
-    "stages": [
-        {
-            "kind": "ppo",
-            "steps": 2000,
-            "check_every": 500,
-            "stretch": True,
-            "decisions": 2048,
-            "epochs": 4,
-            "batch": 256,
-            "discount": 0.99,
-            "entropy": 0.01,
-            "curiosity": 0.0,
-            "reward_power": 0.5,
-            "life_is_episode": True,
-        }
-    ],
-}
+
+def _recipe(batches: int) -> dict[str, Any]:
+    ppo = {
+        "kind": "ppo",
+        "steps": batches,
+        "check_every": 500,
+        "stretch": True,
+        "decisions": 2048,
+        "epochs": 4,
+        "batch": 256,
+        "learning_rate": 0.0012,
+        "discount": 0.99,
+        "entropy": 0.01,
+        "first_entropy": 0.25,
+        "curiosity": 0.0,
+        "reward_power": 0.5,
+        "life_is_episode": True,
+    }
+    return {"description": "Plays from the screen.", "validation_games": 8, "stages": [{"kind": "reflex"}, ppo]}
+
+
+_RECIPES = {"default": _recipe(1000), "short": _recipe(200)}
 
 
 def _frames(game: Game, world: World) -> Sequence[Picture]:
@@ -234,7 +236,7 @@ class OnScreen(Game):
             phase_total=game.phase_total,
             failure_totals=game.failure_totals,
             option_keys=game.option_keys,
-            recipes={**game.recipes, "default": game.recipes.get(RECIPE, _DEFAULT_RECIPE)},
+            recipes={**_RECIPES, **game.recipes, "default": game.recipes.get(RECIPE, _RECIPES["default"])},
         )
 
     def _check_options(self, game: Game, sight: Sight) -> None:

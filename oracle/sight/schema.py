@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from oracle.schema import name_fact, name_inputs
 from oracle.sight.board import schema as board_schema
-from oracle.sight.compiled.facts import AIMED, LONGEST_QUIET, OBJECT, SHARED
+from oracle.sight.compiled.facts import AIMED, LONGEST_QUIET, OBJECT, SHARED, TARGET
 from structured_policy import Fact, Input, Schema
 
 if TYPE_CHECKING:
@@ -43,6 +43,9 @@ _NOTES = {
     "highest": "pixels from the player downward to the highest object in view",
     "lowest": "pixels from the player downward to the lowest object in view",
     **{name: f"the option played {ago} decision{'s' * (ago > 1)} ago" for ago, name in enumerate(LAST_ACTIONS, 1)},
+    "target_seen": "whether there is a target, which is the nearest object that is no shot of the player's",
+    "target_distance": "pixels from the player to the target",
+    "target_bearing": "radians clockwise from where the player aims, to where a shot would meet the target",
     "kind": "the learnt look that the object is nearest to",
     "dx": "pixels from the player to the right",
     "dy": "pixels from the player downward",
@@ -69,7 +72,7 @@ _NOTES = {
 }
 
 
-def _cell_names(sight: "Sight") -> list[str]:
+def cell_names(sight: "Sight") -> list[str]:
     return [f"{'near' if cell[-1] else 'terrain'}_{number}" for number, cell in enumerate(sight.cells)]
 
 
@@ -78,7 +81,7 @@ def fact_notes(sight: "Sight") -> dict[str, str]:
         described = (*board_schema.shared_facts(sight.board), *board_schema.object_facts(sight.board))
         return {name: _NOTES[name] for name in ("kind", *LAST_ACTIONS)} | {each.name: each.note for each in described}
     notes = _NOTES | ({"kind": "the label that the detector gives the object"} if sight.detector else {})
-    for name, (left, top, right, bottom, follows) in zip(_cell_names(sight), sight.cells.tolist(), strict=True):
+    for name, (left, top, right, bottom, follows) in zip(cell_names(sight), sight.cells.tolist(), strict=True):
         origin = "the player" if follows else "the top left corner"
         notes[name] = f"the share of terrain at x {left:g} to {right:g} and y {top:g} to {bottom:g} from {origin}"
     return notes
@@ -156,32 +159,50 @@ def _of_board(described: Sequence[board_schema.Described], source: str) -> _Desc
     return _Described([Fact(each.name, source, required=not each.is_optional) for each in described], inputs)
 
 
+def _shared_fact(name: str) -> Fact:
+    return Fact(name, "shared", "boolean" if name.endswith("_seen") else "number")
+
+
 def _of_picture(sight: "Sight") -> tuple[_Described, _Described]:
     side = float(max(sight.size))
-    shared = [Fact(name, "shared", "boolean" if name == "player_seen" else "number") for name in SHARED.names or ()]
+    shared = [_shared_fact(name) for name in SHARED.names or ()]
     objects = [Fact(name, "object") for name in (OBJECT.names or ())[1:] if len(sight.aims) or name not in AIMED]
     object_inputs = [*_object_inputs(side), *(_aimed_inputs(side) if len(sight.aims) else ())]
     return _Described(shared, _shared_inputs(sight, side)), _Described(objects, object_inputs)
 
 
+def _of_target(sight: "Sight") -> _Described:
+    if not len(sight.aims):
+        return _Described([], [])
+    inputs = [
+        _ranged("target_seen", 1),
+        Input("target_distance", "target_distance", 0, max(sight.size), 4.5, 0.7, transform="asinh"),
+        _signed("target_bearing", math.pi, 1.5),
+        _signed("target_bearing", 0.6, 0.4, "near_target_bearing"),
+    ]
+    return _Described([_shared_fact(name) for name in TARGET.names or ()], inputs)
+
+
 def sight_schema(sight: "Sight") -> Schema:
-    """The columns are the option's name, the shared facts, the last actions and the cells."""
+    """The columns are the option's name, the shared facts, the last actions, the cells and the target."""
+    target = _of_target(sight)
     if sight.board:
         shared = _of_board(board_schema.shared_facts(sight.board), "shared")
         objects = _of_board(board_schema.object_facts(sight.board), "object")
     else:
         shared, objects = _of_picture(sight)
     actions = [Fact(name, "shared", "category", required=False, categories=sight.options) for name in LAST_ACTIONS]
-    cells = _cell_names(sight)
+    cells = cell_names(sight)
     kind = Fact("kind", "object", "category", categories=sight.kinds)
     inputs = [
         *shared.inputs,
         *(each for ago, fact in enumerate(actions, 1) for each in _one_hot(fact, float(ago))),
         *(Input(name, name, 0, 1, 0.0, _GROUND_SCALE if sight.scrolls else _QUIET_SCALE) for name in cells),
+        *target.inputs,
         *(each._replace(scale=1 / _QUIET_SCALE) for each in name_inputs(sight.options)),
     ]
     return Schema(
-        [name_fact(sight.options), *shared.facts, *actions, *(Fact(name, "shared") for name in cells)],
+        [name_fact(sight.options), *shared.facts, *actions, *(Fact(name, "shared") for name in cells), *target.facts],
         inputs,
         object_facts=[kind, *objects.facts],
         object_inputs=[*_one_hot(kind, 1.0), *objects.inputs],

@@ -125,7 +125,7 @@ def make_plan(
         stages = list(default_stages(game, has_labels=has_labels, can_label_play=has_function or searches))
 
     if start is not None and not has_data:  # imitating the search again would only undo what the model has learnt
-        stages = [stage for stage in stages if not stage.reads_data] or stages
+        stages = [stage for stage in stages if not (stage.reads_data or stage.starts_afresh)] or stages
     if has_function:
         stages = [stage.for_any_teacher() for stage in stages]
     collects = not has_data and any(stage.reads_data for stage in stages)

@@ -327,4 +327,13 @@ def test_where_the_player_aims_is_learnt_from_its_shots():
         dx, dy = turret.headings[turret.turns]
         assert target["ahead"] == pytest.approx(dx * target["dx"] + dy * target["dy"])
         assert target["aside"] == pytest.approx(dx * target["dy"] - dy * target["dx"])
+        assert state(observer)["target_distance"] in (0, target["distance"])
+    for _ in range(3):  # it shoots, and the shot is nearer than the target
+        observer.look(turret.play("wait"))
+    facts = state(observer)
+    shot, target = sorted(facts["objects"], key=lambda each: each["distance"])
+    flight = target["distance"] / 6
+    lead = np.arctan2(target["aside"] + flight * target["v_aside"], target["ahead"] + flight * target["v_ahead"])
+    assert shot["width"] == 2 and facts["target_distance"] == target["distance"]
+    assert facts["target_bearing"] == pytest.approx(lead) and lead != target["bearing"]
     assert "ahead" not in {fact.name for fact in on_screen(Catch).schema.object_facts}

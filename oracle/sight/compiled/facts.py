@@ -16,6 +16,7 @@ LONGEST_QUIET = 16  # decisions
 _SOON = 4.0  # decisions: what is this far off has half the urgency of what happens now
 _MOVING = 0.25  # pixels a decision
 _CLOSING = 1.5  # pixels a decision: two things whose velocities differ by less are taken to move together
+_SHOT_SHARE = 0.6  # of the shots' speed: what leaves the player faster may be one of them
 _PHASE_STEP = (math.sqrt(5) - 1) / 2  # of all steps, the one whose multiples come least near to repeating
 
 
@@ -34,8 +35,10 @@ OBJECT = _numbers(
     "kind dx dy vx vy width height row_urgency row_dx column_urgency column_dy pass_urgency pass_dx pass_dy "
     "drift_x drift_y meet_urgency " + " ".join(AIMED)
 )
-# The direction, of length 1, in which the player shoots from a pose.
-AIM = np.dtype([*POSE, ("x", np.float64), ("y", np.float64)])
+# Such a game also has these shared facts, of the nearest object that is no shot of the player's.
+TARGET = _numbers("target_seen target_distance target_bearing")
+# The direction, of length 1, in which the player shoots from a pose, and the shots' pixels a decision.
+AIM = np.dtype([*POSE, ("x", np.float64), ("y", np.float64), ("speed", np.float64)])
 # A part of the picture in which the terrain is measured. It may be placed from the player's centre.
 CELL = np.dtype([*BOX, ("follows_player", np.float64)])
 _CANDIDATE = np.dtype([("track", np.int64), ("rank", np.int64), ("distance", np.float64)])
@@ -48,21 +51,24 @@ class Writer(NamedTuple):
     field: Records  # (1,) of CELL: the picture less its borders
     shared: Records  # (1,) of SHARED. It is also the memory of where the player was
     cell_shares: Array  # (cells,)
+    target: Records  # (1,) of TARGET, or none where the player does not aim
     objects: Records  # of OBJECT
     listed: NDArray[np.int64]  # each object's track
     candidates: Records
 
 
 def new_writer(
-    aims: Records, cells: Records, field: Records, shared: Records, cell_shares: Array, objects: Records, tracks: int
+    aims: Records, cells: Records, field: Records, shared: Records, rest: Array, objects: Records, tracks: int
 ) -> Writer:
+    """`rest` is the memory of the cells' shares, and then of the target."""
     return Writer(
         aims,
         np.zeros(1, np.int64),
         cells,
         field,
         shared,
-        cell_shares,
+        rest[: len(cells)],
+        rest[len(cells) :].view(TARGET),
         objects,
         np.zeros(len(objects), np.int64),
         np.zeros(tracks, _CANDIDATE),
@@ -229,6 +235,22 @@ def _write_aimed(row: Any, aim: Any, shared: Any) -> None:
 
 
 @jitable
+def _write_target(writer: Writer, tracker: Tracker, count: int) -> None:
+    aim = writer.aims[writer.aim[0]]
+    target = writer.target[0]
+    target.target_seen = target.target_distance = target.target_bearing = 0
+    for place in range(count):
+        row = writer.objects[place]
+        receding = (row.ahead * row.v_ahead + row.aside * row.v_aside) / max(row.distance, 1.0)
+        may_be_shot = tracker.motions[writer.listed[place]].age == 0 or receding > _SHOT_SHARE * aim.speed
+        if not may_be_shot and (not target.target_seen or row.distance < target.target_distance):
+            flight = row.distance / max(aim.speed, _MOVING)
+            target.target_seen = 1
+            target.target_distance = row.distance
+            target.target_bearing = math.atan2(row.aside + flight * row.v_aside, row.ahead + flight * row.v_ahead)
+
+
+@jitable
 def _terrain_share(terrain: Bytes, cell: Any, field: Any, x: float, y: float) -> float:
     left = int(max(math.floor(cell.left + x), field.left))
     right = int(min(math.floor(cell.right + x), field.right))
@@ -258,6 +280,8 @@ def write_facts(writer: Writer, tracker: Tracker, terrain: Bytes, scroll: Record
         writer.objects[place].meet_urgency = _meet_urgency(tracker, track)
         if len(writer.aims):
             _write_aimed(writer.objects[place], writer.aims[writer.aim[0]], shared)
+    if len(writer.aims):
+        _write_target(writer, tracker, count)
     for index in range(len(writer.cells)):
         cell = writer.cells[index]
         x = cell.follows_player * shared.player_x

@@ -42,11 +42,12 @@ def find_aims(sightings: Records, player: Player) -> Array:
         return none
     poses = np.column_stack([shooters[name][is_shot] for name, _ in POSE]).round(3)
     poses, numbers, counts = np.unique(poses, axis=0, return_inverse=True, return_counts=True)
+    speed = np.median(np.abs(courses[is_shot]))
     rows = []
     explained = 0
     for number in np.argsort(-counts, kind="stable")[:_MOST_POSES]:
         for agreeing in _both_ends(directions[numbers == number]):
             aim = agreeing.mean() / np.abs(agreeing.mean())
-            rows.append([*poses[number], aim.real, aim.imag])
+            rows.append([*poses[number], aim.real, aim.imag, speed])
             explained += len(agreeing)
     return np.array(rows) if len(rows) > 1 and explained >= _EXPLAINED * len(directions) else none

@@ -60,6 +60,7 @@ class StageSettings(RecipePart, frozen=True):
     kind: ClassVar[str]
     summary: ClassVar[str]  # for the model's card
     reads_data: ClassVar[bool] = False
+    starts_afresh: ClassVar[bool] = False  # so that it would undo what a model to continue from has learnt
     searches: ClassVar[bool] = False  # unless it is given a teacher
     inflates_scores: ClassVar[bool] = False  # so that its probabilities are all 0 or 1
 
