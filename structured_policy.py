@@ -22,7 +22,6 @@ import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from copy import copy
 from functools import lru_cache, partial
 from itertools import accumulate, chain, islice, repeat
 from operator import itemgetter
@@ -41,8 +40,6 @@ if TYPE_CHECKING:
     Singles = NDArray[np.float32]
     Counts = NDArray[np.intp]
     Mask = NDArray[np.bool_]
-    # Gives the values of some keys in many dicts as an array, or None unless it is sure that all are numbers.
-    Gatherer = Callable[[Sequence[dict[Any, Any]], tuple[str, ...]], Floats | None]
 
 # fmt: off
 __all__ = [  # noqa: RUF022 (grouped by purpose)
@@ -374,12 +371,6 @@ class Schema:
         """`read` for each request, in less time."""
         return self._reader.read_plain_batch(requests) or Batch.of(list(map(self.read, requests)), self)
 
-    def with_shortcut(self, gather: Gatherer) -> Schema:
-        """A copy that first tries `gather` on the numbers of many options or objects. Every check still follows."""
-        schema = copy(self)
-        schema._reader = _Reader(self, gather)
-        return schema
-
     def known_name(self, name: str) -> str:
         """An option's name as the model spells it in its answers."""
         return self._reader.known_name(name)
@@ -685,7 +676,7 @@ class _FactReader:
 class _FactGroup:
     """Reads the facts of one source: those of a state, of an option or of an object."""
 
-    def __init__(self, schema: Schema, source: str, gather: Gatherer | None, passed_over: Iterable[str] = ()) -> None:
+    def __init__(self, schema: Schema, source: str, passed_over: Iterable[str] = ()) -> None:
         """`passed_over` are the keys beside these facts that another reader takes."""
         own_facts = schema.object_facts if source == "object" else schema.facts
         self.readers = {
@@ -707,7 +698,6 @@ class _FactGroup:
         # Numbers that are always there are read together, and the other facts a column at a time.
         numbers = {key: each for key, each in plain.items() if each.fact.type == "number" and not each.may_be_null}
         numbers = numbers if len(numbers) > 1 else {}
-        self._gather = gather
         self._number_keys = tuple(numbers)
         self._number_columns = _as_index([each.column for each in numbers.values()])
         self._least = np.array([each.least for each in numbers.values()], float)
@@ -799,9 +789,7 @@ class _FactGroup:
         # Rows usually share their keys' very strings, which are then found without comparing their letters.
         first_keys = tuple(given[0])
         keys = first_keys if first_keys == keys else keys
-        numbers = self._gather(given, keys) if self._gather else None
-        if numbers is None:
-            numbers = _gather_numbers(given, keys)
+        numbers = _gather_numbers(given, keys)
         if numbers is None:
             return False
         table[:, self._number_columns] = numbers
@@ -822,15 +810,15 @@ class _FactGroup:
 class _Reader:
     """Turns requests into a schema's rows of raw facts."""
 
-    def __init__(self, schema: Schema, gather: Gatherer | None = None) -> None:
+    def __init__(self, schema: Schema) -> None:
         self._has_objects = schema.has_objects
         self._columns = len(schema.facts)
         self._no_objects: Floats = np.empty((0, len(schema.object_facts)))
         passed_over = ("options", "objects") if schema.has_objects else ("options",)
-        self._shared = _FactGroup(schema, "shared", gather, passed_over)
-        self._option = _FactGroup(schema, "option", gather)
-        self._object = _FactGroup(schema, "object", gather)
-        self._name = next(iter(_FactGroup(schema, "name", None).readers.values()), None)
+        self._shared = _FactGroup(schema, "shared", passed_over)
+        self._option = _FactGroup(schema, "option")
+        self._object = _FactGroup(schema, "object")
+        self._name = next(iter(_FactGroup(schema, "name").readers.values()), None)
         if schema.has_objects and any(key.partition(".")[0] == "objects" for key in self._shared.readers):
             raise ModelError("a schema with objects cannot have a shared fact named 'objects'; rename the fact")
 

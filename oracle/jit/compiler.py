@@ -97,11 +97,11 @@ def _source_digest(file: Path) -> str:
 
 
 @cache
-def entry(function: Any, game_type: type | None = None, *, allocates: bool = False, holds_gil: bool = False) -> Any:
-    """`function` compiled for calls from Python, cached on disk, and by default free of the GIL."""
+def entry(function: Any, game_type: type | None = None, *, allocates: bool = False) -> Any:
+    """`function` compiled for calls from Python, free of the GIL and cached on disk."""
     renamed = FunctionType(function.__code__, function.__globals__, function.__name__)
     renamed.subject = _subject(game_type or function)  # type: ignore[attr-defined]
-    dispatcher = numba.njit(nogil=not holds_gil, no_cfunc_wrapper=True, **{**_OPTIONS, "_nrt": allocates})(renamed)
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **{**_OPTIONS, "_nrt": allocates})(renamed)
     # With no source file (a notebook) or no writable folder, each process compiles.
     with suppress(RuntimeError, OSError, TypeError):
         # numba's cache watches only the function's own file, so the name covers all the others.

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from oracle.jit.compiler import bound, inlined
-from oracle.jit.numbers import gather_numbers
 from oracle.jit.packing import Matrix
 from oracle.jit.scorer import Scorer, make_scorer, score
 from structured_policy import Batch, Decision, Policy, Question
@@ -115,10 +114,8 @@ class CompiledPolicy(Policy):
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
-        self.schema = self.schema.with_shortcut(gather_numbers)
         self._memory = _PerThread()  # the scorer runs free of the GIL
         self.decide(self.schema.example())
-        gather_numbers([], ())  # so that no large request waits for the compiler
 
     def _scorer(self, options: int) -> Scorer:
         memory = self._memory

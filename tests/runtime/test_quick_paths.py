@@ -3,7 +3,6 @@
 import json
 import math
 import pickle
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from functools import partial
@@ -27,7 +26,6 @@ from hypothesis import strategies as st
 from skies import SKY, sky_request
 
 from oracle import CompiledPolicy
-from oracle.jit.numbers import gather_numbers
 from structured_policy import (
     Batch,
     Fact,
@@ -72,7 +70,7 @@ def same_batches(left, right):
 @given(st.data())
 def test_the_quick_readers_accept_nothing_that_the_full_one_reads_otherwise(pacman, data):
     schema, state = data.draw(st.sampled_from([(pacman.schema, example()["state"]), *PLAIN]))
-    reader = data.draw(st.sampled_from([schema, schema.with_shortcut(gather_numbers)]))._reader
+    reader = schema._reader
     valid = data.draw(st.sampled_from([state, call({"state": state})]))
     assert reader.read_plain(valid) and reader.read_plain_batch([valid])
     request = data.draw(changed(valid))
@@ -87,28 +85,11 @@ def test_the_quick_readers_accept_nothing_that_the_full_one_reads_otherwise(pacm
 @pytest.mark.parametrize(
     "value", [-1, math.nan, math.inf, 10**400, True, "1", None, [1], Decimal(1)], ids=lambda value: repr(value)[:9]
 )
-@pytest.mark.parametrize("schema", [NUMBERS, NUMBERS.with_shortcut(gather_numbers)], ids=["plain", "compiled"])
-def test_one_bad_cell_among_many_is_found(schema, value):
+def test_one_bad_cell_among_many_is_found(value):
     state = {"options": {**NUMBERS_STATE["options"], "o7": {"a": value, "b": 0}}}
-    for read in (schema.read, lambda state: schema.read_many([NUMBERS_STATE, state])):
+    for read in (NUMBERS.read, lambda state: NUMBERS.read_many([NUMBERS_STATE, state])):
         with pytest.raises(RequestError, match=r"state\.options\.o7\.a: expected"):
             read(state)
-
-
-def test_the_compiled_reader_takes_plain_numbers_only_and_leaks_no_reference():
-    number = float("2.5")
-    rows = [{"a": -1, "b": number, "other": "x"}, {"b": 2**70 + 1, "a": -1.0}] * 100
-    counts = [sys.getrefcount(each) for each in (number, rows[0])]
-    numbers = gather_numbers(rows, ("a", "b"))
-    assert [sys.getrefcount(each) for each in (number, rows[0])] == counts
-    assert numbers.tolist() == [[-1, 2.5], [-1, 2.0**70]] * 100
-    before = sys.getrefcount(float)
-    gather_numbers(rows, ("a", "b"))
-    assert sys.getrefcount(float) == before
-    for row in ({"a": 1}, {"a": 1, "b": True}, {"a": 1, "b": -(10**400)}, {"a": 1, "b": np.float32(1)}):
-        assert gather_numbers([rows[0], row], ("a", "b")) is None
-    state = {"options": {**NUMBERS_STATE["options"], "o7": {"a": np.float32(1.5), "b": np.int64(3)}}}
-    assert [1.5, 3] in NUMBERS.with_shortcut(gather_numbers).read(state).rows.tolist()
 
 
 @pytest.mark.parametrize("hidden", [1, 7, 64])
