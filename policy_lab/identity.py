@@ -15,7 +15,7 @@ from oracle.contract import Game
 from oracle.games import is_built_in
 from oracle.play.teachers import FunctionTeacher, ModelTeacher, Teacher
 from policy_lab.client import ServerTeacher
-from structured_policy import DETECTOR_FILE, PolicyError
+from structured_policy import DETECTOR_FILE, Policy, PolicyError
 
 _WORDS = {
     "game_version": "version of the game",
@@ -32,6 +32,10 @@ _WORDS = {
 def digest(content: str | bytes) -> str:
     """Paths and addresses are recorded only so, since a data set or a model may be published."""
     return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()[:16]
+
+
+def weights_digest(policy: Policy) -> str:
+    return digest(b"".join(tensor.tobytes() for tensor in policy.weights.values()))
 
 
 def _plain_values(value: Any) -> str:
@@ -62,7 +66,7 @@ def _teacher_text(teacher: Teacher | None) -> str:
     if isinstance(teacher, ServerTeacher):
         return teacher.address
     if isinstance(teacher, ModelTeacher):
-        return digest(b"".join(tensor.tobytes() for tensor in teacher.policy.weights.values()))
+        return weights_digest(teacher.policy)
     if isinstance(teacher, FunctionTeacher):
         return _function_text(teacher.function)
     return teacher.kind if teacher else "search"

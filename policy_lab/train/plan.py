@@ -13,7 +13,7 @@ from oracle.contract import Game
 from oracle.games import is_built_in
 from oracle.play.arena import Arena, Sampling
 from oracle.play.teachers import FunctionTeacher, Teacher
-from policy_lab.identity import digest, run_identity
+from policy_lab.identity import run_identity, weights_digest
 from policy_lab.outputs import say
 from policy_lab.recipes import DataRecipe, GameSetup, Recipe, convert, default_data
 from policy_lab.train.stages import STAGES, Evolve, Imitate, Ppo, Rounds, StageSettings
@@ -54,7 +54,7 @@ class Plan:
         return {key: value for key, value in recipe.items() if key not in left_out}
 
     def identity(self) -> dict[str, Any]:
-        start = self.start and digest(b"".join(tensor.tobytes() for tensor in self.start.weights.values()))
+        start = self.start and weights_digest(self.start)
         return {**run_identity(self.practice(), self.teacher, self.recipe_json()), "start": start}
 
 
