@@ -47,10 +47,10 @@ CASES = {
     "tetris": Case("tetris", "rule", 30, 10, {}),
     "snake": Case("snake", "snake", 30, 30, {}),
     "flappy": Case("flappy", "flappy", 5, 5, {"max_pipes": 50}),
-    "breakout": Case("atari:Breakout", "breakout", 10, 5, FIVE_MINUTES),
-    "pong": Case("atari:Pong", "pong", 10, 3, FIVE_MINUTES),
-    "invaders": Case("atari:SpaceInvaders", "invaders", 10, 10, FIVE_MINUTES),
-    "asteroids": Case("atari:Asteroids", "asteroids", 10, 10, FIVE_MINUTES),
+    "breakout": Case("atari:Breakout", "breakout", 30, 5, FIVE_MINUTES),
+    "pong": Case("atari:Pong", "pong", 30, 3, FIVE_MINUTES),
+    "invaders": Case("atari:SpaceInvaders", "invaders", 30, 10, FIVE_MINUTES),
+    "asteroids": Case("atari:Asteroids", "asteroids", 30, 10, FIVE_MINUTES),
 }
 
 
