@@ -48,7 +48,7 @@ class TimedConnection(HttpToolsProtocol):
             self._is_mid_request = True
             self._drop_at = monotonic() + REQUEST_SECONDS
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._begin_request()  # blank lines before a request count too
         super().data_received(data)
 

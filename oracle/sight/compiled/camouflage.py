@@ -23,7 +23,7 @@ def _has_new(row: Bytes, before: Bytes) -> bool:
     found = np.uint8(0)
     for x in range(len(row)):
         found |= np.uint8(row[x] > before[x])
-    return found > 0
+    return bool(found)
 
 
 @inlined
