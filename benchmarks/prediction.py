@@ -99,16 +99,15 @@ def first_run() -> Iterator[Row]:
 
 
 def deciding() -> Iterator[Row]:
-    """All sides make the same checks. A case's last row has their time, compiled and as the other three make them."""
+    """All four sides check the request with the same reader, whose own time is the last row of each case."""
     for name, policy, requests in _cases():
         compiled = CompiledPolicy(policy.schema, policy.weights)
         by_onnx = partial(_onnx_decide, policy, _session(policy))
-        works: tuple[Any, ...] = (policy.decide, torch_peer.decider(policy), compiled.decide, by_onnx)
-        works += (policy.schema.read, compiled.schema.read)
+        works = (policy.decide, torch_peer.decider(policy), compiled.decide, by_onnx, policy.schema.read)
         times = best_of_turns(*(_each(work, requests) for work in works), count=len(requests))
         yield Row(f"decide, {name}", times[0], "torch", times[1])
         yield Row(f"compiled decide, {name}", times[2], "ONNX Runtime", times[3])
-        yield Row("the checks, compiled", times[5], "in Python", times[4])
+        yield Row("the checks, which all four share", times[4], "compiled decide", times[2])
 
 
 def _in_chunks(run: Callable[[Any, Any], Any], facts: Any, legal: Any, rows: int) -> Any:
