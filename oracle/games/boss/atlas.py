@@ -11,7 +11,7 @@ from oracle.contract import Picture
 from oracle.games.boss import sprites
 from oracle.games.boss.scenery import LINE_SPEEDS, backdrop
 from oracle.games.boss.sprites import POSES
-from oracle.games.boss.state import HEIGHT, PHASES
+from oracle.games.boss.state import HEIGHT, PHASES, Kind
 
 VARIANTS = 5  # of each look: its colours, or for the boss its phases, or for the player its gaits
 
@@ -19,13 +19,13 @@ VARIANTS = 5  # of each look: its colours, or for the boss its phases, or for th
 class Look(IntEnum):
     """The first seven are those of Kind."""
 
-    BOLT = 0
-    BOMB = 1
-    WAVE = 2
-    MINION = 3
-    BOSS = 4
-    WARNING = 5
-    PLAYER = 6
+    BOLT = Kind.BOLT.value
+    BOMB = Kind.BOMB.value
+    WAVE = Kind.WAVE.value
+    MINION = Kind.MINION.value
+    BOSS = Kind.BOSS.value
+    WARNING = Kind.WARNING.value
+    PLAYER = Kind.PLAYER.value
     BALL = 7
     SPARK = 8
     BURST = 9

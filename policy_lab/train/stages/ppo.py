@@ -63,6 +63,11 @@ class _Targets(NamedTuple):
     value: Tensor  # (decisions, kinds of reward), in the critic's units
 
 
+def shaped_rewards(notes: np.ndarray, power: float, failure_cost: float) -> np.ndarray:
+    """Each decision's reward to that power, less the cost of a life that it lost."""
+    return np.sign(notes["reward"]) * np.abs(notes["reward"]) ** power - failure_cost * notes["failed"]
+
+
 def _log_probabilities(scores: Tensor, legal: Tensor) -> Tensor:
     return scores.log_softmax(-1).masked_fill(~legal, 0)
 
@@ -122,8 +127,7 @@ class PpoStage:
         device = self._context.device
         estimates = [self._critic_learner.outputs(observations.batch(part)) for part in self._parts(len(observations))]
         values = self._critic.values(torch.cat(estimates)).cpu().numpy()
-        earned = np.sign(notes["reward"]) * np.abs(notes["reward"]) ** settings.reward_power
-        rewards = np.column_stack([earned - self._failure_cost * notes["failed"], curiosity])
+        rewards = np.column_stack([shaped_rewards(notes, settings.reward_power, self._failure_cost), curiosity])
         ends = (notes["failed"] > 0) & settings.life_is_episode
         gains = advantages(rewards, values, experience.after, settings.discount, settings.gae_lambda, ends)
         value = self._critic.targets(torch.tensor(gains + values[: len(notes)], device=device))

@@ -17,6 +17,7 @@ from oracle.sight.reflexes import all_reflexes
 from policy_lab.outputs import say
 from policy_lab.recipes import Count, Positive, PositiveShare, Variants
 from policy_lab.train.stages.base import Context, Stage, StageSettings, Step
+from policy_lab.train.stages.ppo import shaped_rewards
 from policy_lab.train.stages.rounds import Rounds, RoundsStage
 from structured_policy import Policy
 
@@ -51,9 +52,7 @@ def _trial(settings: Reflexes, deadline: float, game: Game, task: tuple[PlayerSp
         played = arena.play(seed)
         if played.out_of_time:
             return -math.inf
-        notes = played.kept.notes
-        total += (np.sign(notes["reward"]) * np.abs(notes["reward"]) ** settings.reward_power).sum()
-        total -= game.failure_cost * notes["failed"].sum()
+        total += shaped_rewards(played.kept.notes, settings.reward_power, game.failure_cost).sum()
     return total / len(seeds)
 
 
