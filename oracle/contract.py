@@ -74,6 +74,7 @@ class Game(ABC):
     name: str
     version: int | str = 1  # raise it when the rules or the facts change; models and data sets record it
     compiled: ClassVar[bool] = False
+    compiles_for_gpu: ClassVar[bool] = False  # too; such a game declares its options, and has no objects
     declared_settings: ClassVar[tuple[Setting, ...]] = ()
     rule_names: tuple[str, ...] = ("rule",)  # empty for a game without a rule
     recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = {}

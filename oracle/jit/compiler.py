@@ -19,7 +19,7 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.core.types.containers import BaseNamedTuple
-from numba.extending import overload_method, register_jitable
+from numba.extending import overload, overload_method
 
 from oracle.jit.pipeline import ForgivingCache, InnerCompiler
 
@@ -39,13 +39,24 @@ _IS_COMPILED = re.compile(rb"@(jitable|inlined|intrinsic|native)")
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
+MARKED: dict[Any, bool] = {}  # every `jitable` function, and whether it is inlined
+
+
+def _mark(function: Function, *, is_inlined: bool) -> Function:
+    """As numba's `register_jitable`, but for the CPU alone: a GPU's compiler takes none of our options."""
+    options = {**INNER_OPTIONS, "forceinline": is_inlined}
+    overload(function, jit_options=options, strict=False, target="cpu")(lambda *arguments, **named: function)
+    MARKED[function] = is_inlined
+    return function
+
+
 def jitable(function: Function) -> Function:
-    return register_jitable(**INNER_OPTIONS)(function)
+    return _mark(function, is_inlined=False)
 
 
 def inlined(function: Function) -> Function:
     """`jitable`, for small functions on a hot path."""
-    return register_jitable(**{**INNER_OPTIONS, "forceinline": True})(function)
+    return _mark(function, is_inlined=True)
 
 
 class _Notice(event.Listener):
@@ -131,6 +142,11 @@ def _overload(first: Any) -> dict[type, Any]:
     select.__signature__ = inspect.signature(first)  # type: ignore[attr-defined]
     overload_method(BaseNamedTuple, first.__name__, jit_options=INNER_OPTIONS, strict=False)(select)
     return by_owner
+
+
+def method_of(owner: type, name: str) -> Any:
+    """The function behind a `method`."""
+    return _METHODS[name][owner]
 
 
 def method(owner: type) -> Callable[[Function], Function]:

@@ -96,7 +96,7 @@ def _blocks(columns: int) -> int:
 
 
 @inlined
-def _scaled(rule: Any, raw: float) -> float:
+def scaled(rule: Any, raw: float) -> float:
     value = raw if raw > rule.low else rule.low
     value = value if value < rule.high else rule.high
     if rule.asinh:
@@ -114,7 +114,7 @@ def _scale(scaling: Any, facts: Any, count: int, inputs: Matrix) -> None:
         column = np.uint64(rule.column)  # unsigned indices need no check for wrapping
         is_live = False
         for row in range(count):
-            value = _scaled(rule, facts[row, column])
+            value = scaled(rule, facts[row, column])
             inputs[np.uint64(_FIRST_ROW + row), index] = value
             is_live |= value != 0
         inputs[_PEAK, index] = is_live
@@ -216,7 +216,7 @@ def _read_objects(scorer: Scorer, facts: Any, objects: Any, count: int, embed_ro
         for index in range(len(scaling)):
             rule = scaling[index]
             if rule.shared:
-                bias = multiply_add(spread(_scaled(rule, facts[0, rule.column])), load(weights, row, block), bias)
+                bias = multiply_add(spread(scaled(rule, facts[0, rule.column])), load(weights, row, block), bias)
                 row += 1
         store(first, _BIAS, block, bias)
     _scale(object_scaling, objects, count, second)

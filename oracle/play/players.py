@@ -11,6 +11,7 @@ from oracle.contract import Game, World
 from oracle.errors import GameError
 from oracle.jit.compiler import inlined
 from oracle.jit.native import native
+from oracle.jit.packing import Matrix
 from oracle.jit.scorer import Scorer, make_scorer, score
 from oracle.jit.streams import draw
 from oracle.play.question import Question
@@ -69,12 +70,11 @@ def make_player(game: Game, spec: PlayerSpec) -> Player:
 
 
 @inlined
-def _best_row(player: Player, facts: Array, count: int) -> int:
+def best_row(scores: Matrix, facts: Array, count: int, names_declared: bool) -> int:
     """Of equal scores, the alphabetically first name wins."""
-    scores = player.scorer.scores
     best = 0
     for row in range(1, count):
-        named_first = player.names_declared and facts[row, NAME_COLUMN] < facts[best, NAME_COLUMN]
+        named_first = names_declared and facts[row, NAME_COLUMN] < facts[best, NAME_COLUMN]
         if scores[row] > scores[best] or (scores[row] == scores[best] and named_first):
             best = row
     return best
@@ -100,7 +100,7 @@ def _drawn_row(player: Player, best: int, count: int) -> int:
 @native
 def _ask_model(player: Player, question: Question, count: int) -> int:
     score(player.scorer, question.facts, count, question.objects, question.object_count[0])
-    best = _best_row(player, question.facts, count)
+    best = best_row(player.scorer.scores, question.facts, count, player.names_declared)
     return best if player.kind == Kind.MODEL else _drawn_row(player, best, count)
 
 

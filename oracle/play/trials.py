@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +11,8 @@ from oracle.contract import Game
 from oracle.jit.packing import LAYERS, SCORE_ROW, Matrix
 from oracle.play.arena import Arena, Sampling
 from structured_policy import Policy
+
+MOST_GAMES = 8  # that one noise plays with each sign
 
 
 def shape(noise: Matrix, factors: Mapping[str, Matrix]) -> Matrix:
@@ -24,36 +28,44 @@ def shape(noise: Matrix, factors: Mapping[str, Matrix]) -> Matrix:
     return shaped
 
 
-def try_pairs(
-    policy: Policy,
-    factors: Mapping[str, Matrix],
-    size: float,
-    power: float,
-    deadline: float,
-    game: Game,
-    seeds: Sequence[int],
-) -> tuple[Matrix, float]:
-    """Each seed gives one noise, and one game played with it added and with it taken away.
+class Trials(NamedTuple):
+    """One generation's pairs. A pair is one noise, and its games played with the noise added and taken away."""
 
-    Returns the sum of the white noises, each weighted by its difference in score to the `power`,
-    and the sum of those weights squared. A pair that the deadline cuts short does not count.
+    policy: Policy
+    factors: Mapping[str, Matrix]
+    size: float  # of the noise
+    power: float  # to which a pair's difference in score is raised
+
+    def noise(self, seed: int, like: Matrix) -> tuple[Matrix, Matrix]:
+        """White noise, and the change in the weights that is made of it."""
+        white = np.random.default_rng(seed).standard_normal(like.shape, np.float32)
+        return white, self.size * shape(white, self.factors)
+
+    def weight(self, difference: float) -> float:
+        return math.copysign(abs(difference) ** self.power, difference)
+
+
+def try_pairs(trials: Trials, deadline: float, game: Game, pairs: Sequence[Sequence[int]]) -> tuple[Matrix, float]:
+    """Each pair is given as the seeds of its games, the first of which also gives its noise.
+
+    Returns the sum of the white noises, each by its pair's weight, and the sum of those weights squared.
+    A pair that the deadline cuts short does not count.
     """
-    arena = Arena(game, policy, sampling=Sampling(deadline=deadline))
-    weights = arena.player.scorer.weights[:, : policy.hidden]
+    arena = Arena(game, trials.policy, sampling=Sampling(deadline=deadline))
+    weights = arena.player.scorer.weights[:, : trials.policy.hidden]
     centre = weights.copy()
     gradient = np.zeros_like(centre)
     squares = 0.0
-    for seed in seeds:
-        noise = np.random.default_rng(seed).standard_normal(weights.shape, np.float32)
-        change = size * shape(noise, factors)
+    for seeds in pairs:
+        white, change = trials.noise(seeds[0], centre)
         difference = 0.0
-        for sign in (1, -1):
+        for seed, sign in product(seeds, (1, -1)):
             weights[:] = centre + sign * change
             played = arena.play(seed)
             if played.out_of_time:
                 return gradient, squares
             difference += sign * float(played.totals[0])
-        difference = math.copysign(abs(difference) ** power, difference)
-        gradient += difference * noise
-        squares += difference**2
+        weight = trials.weight(difference)
+        gradient += weight * white
+        squares += weight**2
     return gradient, squares

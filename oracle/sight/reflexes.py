@@ -24,6 +24,9 @@ _BUTTON = "space"
 _TARGET = "target_bearing"
 _TARGET_TOLERANCES = (0.25, 0.5)  # radians
 _TOLERANCES = (0.025, 0.06)  # of the picture's longer side
+_LEAD = "drift_lead"
+_LEAD_TOLERANCES = (0.007, 0.015)  # likewise
+_SLOWEST_SHOT = 1.5  # pixels a decision
 # Each object fact that a reflex may steer by, and the urgency that picks its object. With none, it is the nearest.
 _OFFSETS = {"dx": None, "dy": None, "row_dx": "row_urgency", "column_dy": "column_urgency"}
 
@@ -53,9 +56,16 @@ class Reflex(Teacher):
         objects = question.objects[: question.object_count[0]]
         if not len(objects):
             return 0.0
+        if self.fact == _LEAD:
+            return self._least_lead(objects)
         urgency = _OFFSETS[self.fact]
         ranks = objects[:, columns[urgency]] if urgency else -np.hypot(*objects[:, [columns["dx"], columns["dy"]]].T)
         return objects[ranks.argmax(), columns[self.fact]]
+
+    def _least_lead(self, objects: np.ndarray) -> float:
+        """Among the things ahead that are no shots, which travel along the line of fire."""
+        ahead, speed, leads = objects[:, [self.columns[name] for name in ("ahead", "v_ahead", _LEAD)]].T
+        return min(leads[(ahead > 0) & (np.abs(speed) < _SLOWEST_SHOT)], key=abs, default=0.0)
 
     def consult(self, game: Game, world: Any, question: Question, count: int) -> Advice:
         value = self._value(question)
@@ -79,7 +89,10 @@ def all_reflexes(game: Game) -> list[Reflex]:
         number for number, option in enumerate(game.options) if _BUTTON in held_keys(controls.option_keys[option])
     )
     steering = [(fact, share * max(game.sight.size)) for fact, share in product(_OFFSETS, _TOLERANCES)]
-    steering += [(_TARGET, tolerance) for tolerance in _TARGET_TOLERANCES if _TARGET in columns]
+    if game.sight.turns:
+        steering += [(_TARGET, tolerance) for tolerance in _TARGET_TOLERANCES]
+    elif len(game.sight.aims):
+        steering += [(_LEAD, share * max(game.sight.size)) for share in _LEAD_TOLERANCES]
     axes = [axis for axis in _AXES if set(axis) <= set(controls.keys)]
     reflexes = []
     for (below, above), (fact, tolerance) in product([*axes, *(axis[::-1] for axis in axes)], steering):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from oracle.schema import name_fact, name_inputs
 from oracle.sight.board import schema as board_schema
-from oracle.sight.compiled.facts import AIMED, LONGEST_QUIET, OBJECT, SHARED, TARGET
+from oracle.sight.compiled.facts import AIMED, LONGEST_QUIET, OBJECT, OLDEST_TERRAIN, SHARED, TARGET, TERRAIN
 from structured_policy import Fact, Input, Schema
 
 if TYPE_CHECKING:
@@ -43,6 +43,8 @@ _NOTES = {
     "highest": "pixels from the player downward to the highest object in view",
     "lowest": "pixels from the player downward to the lowest object in view",
     **{name: f"the option played {ago} decision{'s' * (ago > 1)} ago" for ago, name in enumerate(LAST_ACTIONS, 1)},
+    "terrain_left": "the sum of the terrain's shares, in the cells that stay in one place, at its last clear change",
+    "terrain_age": f"decisions since that change, up to {OLDEST_TERRAIN:,}",
     "target_seen": "whether there is a target, which is the nearest object that is no shot of the player's",
     "target_distance": "pixels from the player to the target",
     "target_bearing": "radians clockwise from where the player aims, to where a shot would meet the target",
@@ -69,6 +71,8 @@ _NOTES = {
     "aside": "pixels to the right of the player's aim",
     "v_ahead": "velocity against the player along its aim, in pixels a decision",
     "v_aside": "velocity against the player across its aim, in pixels a decision",
+    "lead": "its aside by the time that a shot, fired now, draws level with it",
+    "drift_lead": "the same, if it moves at its drift",
 }
 
 
@@ -131,7 +135,16 @@ def _object_inputs(side: float) -> list[Input]:
     ]
 
 
-def _aimed_inputs(side: float) -> list[Input]:
+def _lead_inputs(side: float) -> list[Input]:
+    near = _NEAR * side / 2
+    return [
+        _signed("drift_lead", side / 2, side / 4),
+        *(_signed(name, near, near / 2, f"near_{name}") for name in ("lead", "drift_lead")),
+    ]
+
+
+def _turning_inputs(side: float) -> list[Input]:
+    """With one aim alone, these would say no more than the offsets and velocities do."""
     return [
         Input("distance", "distance", 0, side, 4.5, 0.7, transform="asinh"),
         _signed("bearing", math.pi, 1.5),
@@ -167,8 +180,21 @@ def _of_picture(sight: "Sight") -> tuple[_Described, _Described]:
     side = float(max(sight.size))
     shared = [_shared_fact(name) for name in SHARED.names or ()]
     objects = [Fact(name, "object") for name in (OBJECT.names or ())[1:] if len(sight.aims) or name not in AIMED]
-    object_inputs = [*_object_inputs(side), *(_aimed_inputs(side) if len(sight.aims) else ())]
+    object_inputs = _object_inputs(side)
+    if len(sight.aims):
+        object_inputs += _turning_inputs(side) if sight.turns else _lead_inputs(side)
     return _Described(shared, _shared_inputs(sight, side)), _Described(objects, object_inputs)
+
+
+def _of_terrain(sight: "Sight") -> _Described:
+    if all(follows_player for *_, follows_player in sight.cells):
+        return _Described([], [])
+    inputs = [
+        Input("terrain_left", "terrain_left", 0, len(sight.cells), 1.0, 1.0, transform="asinh"),
+        Input("last_terrain", "terrain_left", 0, 1, 0.5, 0.5),
+        Input("terrain_age", "terrain_age", 0, OLDEST_TERRAIN, 3.0, 1.5, transform="asinh"),
+    ]
+    return _Described([_shared_fact(name) for name in TERRAIN.names or ()], inputs)
 
 
 def _of_target(sight: "Sight") -> _Described:
@@ -180,11 +206,12 @@ def _of_target(sight: "Sight") -> _Described:
         _signed("target_bearing", math.pi, 1.5),
         _signed("target_bearing", 0.6, 0.4, "near_target_bearing"),
     ]
-    return _Described([_shared_fact(name) for name in TARGET.names or ()], inputs)
+    return _Described([_shared_fact(name) for name in TARGET.names or ()], inputs if sight.turns else [])
 
 
 def sight_schema(sight: "Sight") -> Schema:
-    """The columns are the option's name, the shared facts, the last actions, the cells and the target."""
+    """The columns are the option's name, the shared facts, the last actions, the cells, the terrain and the target."""
+    terrain = _of_terrain(sight)
     target = _of_target(sight)
     if sight.board:
         shared = _of_board(board_schema.shared_facts(sight.board), "shared")
@@ -198,11 +225,12 @@ def sight_schema(sight: "Sight") -> Schema:
         *shared.inputs,
         *(each for ago, fact in enumerate(actions, 1) for each in _one_hot(fact, float(ago))),
         *(Input(name, name, 0, 1, 0.0, _GROUND_SCALE if sight.scrolls else _QUIET_SCALE) for name in cells),
+        *terrain.inputs,
         *target.inputs,
         *(each._replace(scale=1 / _QUIET_SCALE) for each in name_inputs(sight.options)),
     ]
     return Schema(
-        [name_fact(sight.options), *shared.facts, *actions, *(Fact(name, "shared") for name in cells), *target.facts],
+        [name_fact(sight.options), *shared.facts, *actions, *map(_shared_fact, cells), *terrain.facts, *target.facts],
         inputs,
         object_facts=[kind, *objects.facts],
         object_inputs=[*_one_hot(kind, 1.0), *objects.inputs],

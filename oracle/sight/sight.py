@@ -43,7 +43,7 @@ class Sight:
     # For the tracker and the facts
     player_looks: Array  # (looks, LOOK_SIZE), with no rows if nothing moved with the keys
     player_range: Array  # left, top, right and bottom of where the player was seen
-    aims: Array  # (poses, the fields of AIM), with no rows unless the player turns and shoots
+    aims: Array  # (poses, the fields of AIM), with no rows unless the player shoots
     field: Array  # as player_range, of the picture less its borders
     cells: Array  # (cells, the fields of CELL)
 
@@ -57,6 +57,11 @@ class Sight:
     @property
     def scrolls(self) -> bool:
         return bool(self.scroll_reach_x or self.scroll_reach_y)
+
+    @property
+    def turns(self) -> bool:
+        """Whether the player shoots in more than one direction."""
+        return len(self.aims) > 1
 
     @cached_property
     def kinds(self) -> tuple[str, ...]:

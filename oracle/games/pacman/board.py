@@ -22,7 +22,7 @@ from oracle.games.pacman.movement import (
     tile_of,
 )
 from oracle.games.pacman.state import GHOSTS, GhostState
-from oracle.games.pacman.tables import FAR
+from oracle.games.pacman.tables import FAR, SLOTS
 from oracle.jit.compiler import inlined, jitable, signed
 
 SAFE_LIMIT = 26  # steps from Pac-Man
@@ -60,9 +60,11 @@ def _lower_threat(threat: Any, chase: Any, span: int, delay: int, earliest: int)
     """Add a ghost that sets off after `delay` and does no harm before `earliest`, both in quarter steps."""
     start = np.int16(delay)
     floor = np.int16(earliest)
-    for slot in range(span):
+    slot = 0
+    while slot < span:
         arrival = max(np.int16(np.int16(chase[slot]) * np.int16(_QUARTERS) + start), floor)
         threat[slot] = min(np.int16(threat[slot]), arrival)
+        slot += 1
 
 
 @inlined
@@ -174,15 +176,19 @@ def _corridor_food(state: Any, maze: Any, tile: int, heading: int) -> float:
 @jitable
 def _total_steps_to_food(steps: Any, food: Any, span: int) -> int:
     total = np.uint16(0)
-    for slot in range(span):
+    slot = 0
+    while slot < span:
         total = np.uint16(total + np.uint8(min(steps[slot], np.uint8(_MEAN_FOOD_LIMIT)) & ~food[slot]))
+        slot += 1
     return signed(total)
 
 
 @inlined
 def _clear_safety(maze: Any, scratch: Any, row: Any) -> None:
-    for slot in range(len(scratch.unvisited)):
+    slot = 0
+    while slot < SLOTS:
         scratch.unvisited[slot] = np.uint16(slot) < np.uint16(maze.floors)
+        slot += 1
     row[Column.SAFE_STEPS] = row[Column.SAFE_TILES] = row[Column.SAFE_FOOD_WEIGHT] = row[Column.ESCAPE_LEAD] = 0.0
     row[Column.SAFE_FOOD] = row[Column.SAFE_POWER] = math.inf
 

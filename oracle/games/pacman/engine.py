@@ -1,5 +1,6 @@
 """One tick of the game, and the start of a life or a level."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -158,7 +159,7 @@ def _collide(state: Any) -> bool:
         if (abs(down) >= _TOUCH) | (abs(across - COLUMNS / 2) < COLUMNS / 2 - 1):
             continue  # a quick test: they are far apart, also by way of the tunnel
         across = min(across, COLUMNS - across)
-        if ghost.state == GhostState.ACTIVE and np.sqrt(across * across + down * down) < _TOUCH:
+        if ghost.state == GhostState.ACTIVE and math.sqrt(across * across + down * down) < _TOUCH:
             if not ghost.frightened:
                 return True
             ghost.state = GhostState.EATEN

@@ -11,6 +11,7 @@ from oracle.games.pacman.movement import tile_of
 from oracle.games.pacman.state import GHOSTS, LIVES, TICKS_PER_SECOND, GhostState
 from oracle.games.pacman.tables import FAR
 from oracle.jit.compiler import inlined, jitable, signed
+from oracle.jit.rounding import round_down
 
 # How many steps away each thing is still reported.
 GHOST_LIMIT = 15
@@ -74,11 +75,13 @@ def scan_food(steps: Any, food: Any, span: int, radius: int) -> tuple[int, int]:
     least = np.uint8(FAR)
     nearby = np.uint8(0)
     limit = np.uint8(radius)
-    for slot in range(span):
+    slot = 0
+    while slot < span:  # a GPU's compiler unrolls no `range` loop
         # In bytes, 0 - 1 wraps to FAR, which leaves the origin out.
         beyond = np.uint8(np.uint8(steps[slot] - np.uint8(1)) | food[slot])
         least = min(least, beyond)
         nearby = np.uint8(nearby + np.uint8(beyond < limit))
+        slot += 1
     return min(signed(least) + 1, FAR), signed(nearby)
 
 
@@ -151,7 +154,7 @@ def _describe_ghosts(state: Any, maze: Any, scratch: Any, option: int, row: Any)
 def _describe_food(state: Any, maze: Any, scratch: Any, option: int, on_path: Any, row: Any) -> None:
     steps, offset = option_map(state, maze, scratch, option)
     nearby, food, power = (0, math.inf, math.inf) if option == BACK else on_path
-    radius = math.floor(NEARBY_LIMIT - offset) + 1
+    radius = round_down(NEARBY_LIMIT - offset) + 1
     while radius + offset > NEARBY_LIMIT:  # the game's own sum decides, rounding and all
         radius -= 1
     least, nearby_beyond = scan_food(steps, state.food, food_span(maze), max(radius, 0))

@@ -24,6 +24,7 @@ from structured_policy import Schema
 class Pacman(Game):
     name = "pacman"
     compiled = True
+    compiles_for_gpu = True
     rule_names = ("rule", "greedy")
     recipes = read_recipes(__file__)
     declared_settings = (

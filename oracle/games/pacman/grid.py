@@ -1,10 +1,9 @@
 """Tiles and directions. A tile is numbered `y * COLUMNS + x`."""
 
-import math
-
 import numpy as np
 
 from oracle.jit.compiler import inlined
+from oracle.jit.rounding import round_down
 
 COLUMNS, ROWS = 28, 31
 TILES = COLUMNS * ROWS
@@ -49,7 +48,7 @@ def opposite(direction: int) -> int:
 @inlined
 def round_half_up(value: float) -> int:
     """As JavaScript's Math.round does."""
-    return math.floor(value + 0.5)
+    return round_down(value + 0.5)
 
 
 @inlined

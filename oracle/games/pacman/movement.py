@@ -30,6 +30,7 @@ from oracle.games.pacman.grid import (
 from oracle.games.pacman.state import BLINKY, INKY, PINKY, GhostState
 from oracle.jit import streams
 from oracle.jit.compiler import inlined, jitable, signed
+from oracle.jit.rounding import ceil, floor, round_down
 
 TILES_PER_SECOND = 75.75757625 / 8  # at a speed factor of 1
 # Speed factors for level 1, levels 2 to 4, and later ones.
@@ -70,7 +71,7 @@ def tile_of(actor: Any) -> Any:
 
 @inlined
 def on_centre(actor: Any) -> bool:
-    return (abs(actor.x - np.floor(actor.x + 0.5)) < EPS) & (abs(actor.y - np.floor(actor.y + 0.5)) < EPS)
+    return (abs(actor.x - floor(actor.x + 0.5)) < EPS) & (abs(actor.y - floor(actor.y + 0.5)) < EPS)
 
 
 @inlined
@@ -78,7 +79,7 @@ def gap_ahead(actor: Any) -> float:
     """The distance to the next whole coordinate."""
     heading = np.uint64(actor.heading)
     along = actor.x * _ALONG_X[heading] + actor.y * _ALONG_Y[heading]
-    return np.ceil(along) - along
+    return ceil(along) - along
 
 
 @inlined
@@ -194,7 +195,7 @@ def _ghost_heading(state: Any, maze: Any, number: int) -> int:
     exits = onward(all_exits, ghost.heading) or all_exits
     if ghost.frightened:
         state.rng = streams.advance(state.rng)
-        return nth(exits, math.floor(streams.uniform(state.rng) * size(exits)))
+        return nth(exits, round_down(streams.uniform(state.rng) * size(exits)))
     if size(exits) == 1:
         return nth(exits, 0)
     target_x, target_y = _target(state, number)

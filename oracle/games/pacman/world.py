@@ -1,6 +1,5 @@
 """Pac-Man behind the game contract."""
 
-import math
 from typing import Any, NamedTuple
 
 from oracle.games.pacman.board import describe_board
@@ -15,6 +14,7 @@ from oracle.games.pacman.state import LIVES, TICKS_PER_SECOND, Clock
 from oracle.games.pacman.tables import FAR
 from oracle.jit import streams
 from oracle.jit.compiler import jitable, method
+from oracle.jit.rounding import round_down
 
 TOTALS = (
     "pellets",
@@ -63,7 +63,7 @@ def start(world: Any, seed: int) -> None:
     stream = streams.derive(seed, _OPENING_PURPOSE)
     while state.ticks < state.timing.opening_seconds * TICKS_PER_SECOND and not is_over(state):
         stream = streams.advance(stream)
-        answer(state, maze, scratch, math.floor(streams.uniform(stream) * option_count(state)))
+        answer(state, maze, scratch, round_down(streams.uniform(stream) * option_count(state)))
     state.decisions = state.reversals = state.stale = state.waited_ticks = 0  # the opening's are not the player's
 
 

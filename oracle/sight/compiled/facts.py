@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 from oracle.jit.compiler import inlined, jitable
 from oracle.jit.native import native
 from oracle.schema import Array
-from oracle.sight.compiled.records import BOX, POSE, Bytes, Records, height, width
+from oracle.sight.compiled.records import BOX, POSE, Bytes, Records, field_count, height, width
 from oracle.sight.compiled.tracks import NONE, Tracker, is_in_view
 
 LONGEST_QUIET = 16  # decisions
+OLDEST_TERRAIN = 1000  # decisions
 _SOON = 4.0  # decisions: what is this far off has half the urgency of what happens now
 _MOVING = 0.25  # pixels a decision
 _CLOSING = 1.5  # pixels a decision: two things whose velocities differ by less are taken to move together
 _SHOT_SHARE = 0.6  # of the shots' speed: what leaves the player faster may be one of them
+_TERRAIN_CHANGE = 0.05  # of a cell; a thing that passes over the terrain changes it by less
 _PHASE_STEP = (math.sqrt(5) - 1) / 2  # of all steps, the one whose multiples come least near to repeating
 
 
@@ -30,13 +32,15 @@ SHARED = _numbers(
     "scroll_x scroll_y object_count quiet phase leftmost rightmost highest lowest"
 )
 # These object facts come last, and only a game whose player aims has them.
-AIMED = ("distance", "bearing", "ahead", "aside", "v_ahead", "v_aside")
+AIMED = ("distance", "bearing", "ahead", "aside", "v_ahead", "v_aside", "lead", "drift_lead")
 OBJECT = _numbers(
     "kind dx dy vx vy width height row_urgency row_dx column_urgency column_dy pass_urgency pass_dx pass_dy "
     "drift_x drift_y meet_urgency " + " ".join(AIMED)
 )
 # Such a game also has these shared facts, of the nearest object that is no shot of the player's.
 TARGET = _numbers("target_seen target_distance target_bearing")
+# A game has these shared facts if some of its cells stay in one place.
+TERRAIN = _numbers("terrain_left terrain_age")
 # The direction, of length 1, in which the player shoots from a pose, and the shots' pixels a decision.
 AIM = np.dtype([*POSE, ("x", np.float64), ("y", np.float64), ("speed", np.float64)])
 # A part of the picture in which the terrain is measured. It may be placed from the player's centre.
@@ -51,6 +55,7 @@ class Writer(NamedTuple):
     field: Records  # (1,) of CELL: the picture less its borders
     shared: Records  # (1,) of SHARED. It is also the memory of where the player was
     cell_shares: Array  # (cells,)
+    terrain: Records  # (1,) of TERRAIN, or none
     target: Records  # (1,) of TARGET, or none where the player does not aim
     objects: Records  # of OBJECT
     listed: NDArray[np.int64]  # each object's track
@@ -60,7 +65,8 @@ class Writer(NamedTuple):
 def new_writer(
     aims: Records, cells: Records, field: Records, shared: Records, rest: Array, objects: Records, tracks: int
 ) -> Writer:
-    """`rest` is the memory of the cells' shares, and then of the target."""
+    """`rest` is the memory of the cells' shares, then of the terrain, and then of the target."""
+    first_of_target = len(cells) + field_count(TERRAIN) * (not cells["follows_player"].all())
     return Writer(
         aims,
         np.zeros(1, np.int64),
@@ -68,7 +74,8 @@ def new_writer(
         field,
         shared,
         rest[: len(cells)],
-        rest[len(cells) :].view(TARGET),
+        rest[len(cells) : first_of_target].view(TERRAIN),
+        rest[first_of_target:].view(TARGET),
         objects,
         np.zeros(len(objects), np.int64),
         np.zeros(tracks, _CANDIDATE),
@@ -223,6 +230,13 @@ def _nearest_aim(aims: Records, shared: Any, last: int) -> int:
 
 
 @inlined
+def _lead(row: Any, aim: Any, vx: float, vy: float) -> float:
+    """How far aside an object of this velocity is, when a shot that is fired now draws level with it."""
+    flight = max(row.ahead, 0.0) / max(aim.speed - vx * aim.x - vy * aim.y, _MOVING)
+    return row.aside + flight * (vy * aim.x - vx * aim.y)
+
+
+@inlined
 def _write_aimed(row: Any, aim: Any, shared: Any) -> None:
     vx = row.vx - shared.player_vx
     vy = row.vy - shared.player_vy
@@ -232,6 +246,8 @@ def _write_aimed(row: Any, aim: Any, shared: Any) -> None:
     row.v_aside = vy * aim.x - vx * aim.y
     row.distance = math.hypot(row.dx, row.dy)
     row.bearing = math.atan2(row.aside, row.ahead)
+    row.lead = _lead(row, aim, row.vx, row.vy)
+    row.drift_lead = _lead(row, aim, row.drift_x, row.drift_y)
 
 
 @jitable
@@ -264,6 +280,19 @@ def _terrain_share(terrain: Bytes, cell: Any, field: Any, x: float, y: float) ->
     return total / (width(cell) * height(cell))
 
 
+@inlined
+def _write_terrain(writer: Writer) -> None:
+    left = 0.0
+    for index in range(len(writer.cells)):
+        if not writer.cells[index].follows_player:
+            left += writer.cell_shares[index]
+    whole = writer.terrain[0]
+    whole.terrain_age = min(whole.terrain_age + 1, OLDEST_TERRAIN)
+    if abs(left - whole.terrain_left) > _TERRAIN_CHANGE:
+        whole.terrain_left = left
+        whole.terrain_age = 0
+
+
 @native
 def write_facts(writer: Writer, tracker: Tracker, terrain: Bytes, scroll: Records) -> int:
     """Returns the number of objects."""
@@ -287,4 +316,6 @@ def write_facts(writer: Writer, tracker: Tracker, terrain: Bytes, scroll: Record
         x = cell.follows_player * shared.player_x
         y = cell.follows_player * shared.player_y
         writer.cell_shares[index] = _terrain_share(terrain, cell, writer.field[0], x, y)
+    if len(writer.terrain):
+        _write_terrain(writer)
     return count

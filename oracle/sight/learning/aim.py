@@ -15,6 +15,8 @@ _AGREED = 0.55  # the least cosine between shots from one pose, since the player
 _SAME_EVERYWHERE = 0.9  # a longer mean of all the directions says that the player never turns
 _EXPLAINED = 0.75  # of the shots
 _MOST_POSES = 64
+_STRAIGHT = 0.99  # the least cosine between the shots of a player that never turns
+_FEWEST_OF_ONE_AIM = 20
 
 
 def _both_ends(directions: np.ndarray) -> list[np.ndarray]:
@@ -26,7 +28,7 @@ def _both_ends(directions: np.ndarray) -> list[np.ndarray]:
 
 
 def find_aims(sightings: Records, player: Player) -> Array:
-    """(poses, the fields of AIM), with no rows unless the player shoots where its pose shows."""
+    """(poses, the fields of AIM), with no rows unless the player shoots one way, or where its pose shows."""
     none = np.zeros((0, field_count(AIM)))
     own = np.sort(player.sightings, order="moment")
     shots = sightings[sightings["age"] == 1]
@@ -38,11 +40,18 @@ def find_aims(sightings: Records, player: Player) -> Array:
     is_shot &= np.abs(offsets - courses) < _MUZZLE * player.size
     is_shot &= (offsets * courses.conj()).real > _OUTWARD * np.abs(offsets * courses)
     directions = courses[is_shot] / np.abs(courses[is_shot])
-    if not len(directions) or np.abs(directions.mean()) > _SAME_EVERYWHERE:
+    if not len(directions):
         return none
+    speed = np.median(np.abs(courses[is_shot]))
+    if np.abs(directions.mean()) > _SAME_EVERYWHERE:
+        usual = np.median(directions.real) + 1j * np.median(directions.imag)
+        usual /= np.abs(usual)
+        is_sure = np.count_nonzero((directions * usual.conj()).real > _STRAIGHT) >= max(
+            _EXPLAINED * len(directions), _FEWEST_OF_ONE_AIM
+        )
+        return np.array([[0.0] * len(POSE) + [usual.real, usual.imag, speed]]) if is_sure else none
     poses = np.column_stack([shooters[name][is_shot] for name, _ in POSE]).round(3)
     poses, numbers, counts = np.unique(poses, axis=0, return_inverse=True, return_counts=True)
-    speed = np.median(np.abs(courses[is_shot]))
     rows = []
     explained = 0
     for number in np.argsort(-counts, kind="stable")[:_MOST_POSES]:

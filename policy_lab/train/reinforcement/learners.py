@@ -7,9 +7,9 @@ from torch import Tensor, nn
 from policy_lab.network import OptionScorer
 from policy_lab.train.by_hand.layers import Layer, Parameters, Rows, SetEncoder
 from policy_lab.train.by_hand.scorer import ScorerByHand
-from policy_lab.train.optimiser import Optimiser
 from policy_lab.train.reinforcement.critic import Critic
 from policy_lab.train.reinforcement.observations import Observed
+from policy_lab.train.reinforcement.soap import Soap
 
 
 class Learner:
@@ -17,7 +17,7 @@ class Learner:
 
     def __init__(self, module: nn.Module) -> None:
         self._module = module
-        self.optimiser = Optimiser(module)
+        self.optimiser = Soap(module)
 
     def outputs(self, batch: Observed) -> Tensor:
         return self._module(*batch)

@@ -1,23 +1,30 @@
 """Evolution strategies: improve the score of whole games, knowing nothing else of the game."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, ClassVar
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
 import torch
+from msgspec import Meta
 
 from oracle.jit.packing import Matrix, pack, unpack
 from oracle.play.arena import Sampling
-from oracle.play.trials import shape, try_pairs
+from oracle.play.trials import MOST_GAMES, Trials, shape, try_pairs
 from oracle.seeds import training_seeds
+from policy_lab.outputs import say
 from policy_lab.recipes import Count, NotNegative, Positive, Share, Variants
 from policy_lab.train.batches import Batches, Objective
 from policy_lab.train.stages.base import Context, Stage, StageSettings, Step, own_play
 from policy_lab.train.stages.whitening import noise_factors
 from structured_policy import Policy
 
+if TYPE_CHECKING:
+    from oracle.cuda.trials import GpuPairs
+
 _PAIRS_PER_TASK = 5
+_FEWEST_ON_GPU = 1000  # pairs times games. A GPU is slow at each game, and pays only by playing many at once
 _SITUATIONS = 6000  # on which the noise is shaped
 _SITUATION_RATE = 0.1
 _RESHAPE_EVERY = 25
@@ -32,6 +39,7 @@ class Evolve(StageSettings, frozen=True):
     check_every: Count = 10
     share: Positive = 10.0
     pairs: Count = 30
+    games: Annotated[int, Meta(ge=1, le=MOST_GAMES)] = 1  # that each of a pair's two models plays
     noise: Positive = 0.08
     inner_noise: NotNegative = 0.2  # for the two middle layers' weights, as a share of `noise`
     damping: Positive = 0.1  # less explores rare situations more
@@ -44,6 +52,19 @@ class Evolve(StageSettings, frozen=True):
         return EvolveStage(self, policy, context)
 
 
+def _gpu_pairs(settings: Evolve, policy: Policy, context: Context) -> "GpuPairs | None":
+    """None where the workers are to play the games."""
+    is_worth_it = context.game.compiles_for_gpu and settings.pairs * settings.games >= _FEWEST_ON_GPU
+    if context.device.type != "cuda" or not is_worth_it:
+        return None
+    if not find_spec("numba_cuda"):
+        say("The CPU plays the games. With the extra `cuda` installed, the GPU would, many times as fast.")
+        return None
+    from oracle.cuda.trials import GpuPairs
+
+    return GpuPairs(context.game, policy, settings.pairs, settings.games, context.device.index or 0)
+
+
 class EvolveStage:
     def __init__(self, settings: Evolve, policy: Policy, context: Context) -> None:
         torch.set_num_threads(1)
@@ -53,6 +74,8 @@ class EvolveStage:
         self._weights = pack(policy.weights)
         self._velocity = np.zeros_like(self._weights)
         self._factors: dict[str, Matrix] = {}
+        self._gpu = _gpu_pairs(settings, policy, context)
+        self._variants_from: int | None = None  # the step for which the GPU's variants were drawn
 
     def _reshape_noise(self, policy: Policy, step: Step) -> None:
         sampling = Sampling(_SITUATION_RATE, deadline=step.deadline)
@@ -64,6 +87,16 @@ class EvolveStage:
                 policy, batch.inputs, batch.legal, damping, inner, batch.objects, batch.present
             )
 
+    def _try_pairs(self, trials: Trials, pairs: Sequence[Sequence[int]], step: Step) -> list[tuple[Matrix, float]]:
+        if not self._gpu:
+            tasks = [pairs[start : start + _PAIRS_PER_TASK] for start in range(0, len(pairs), _PAIRS_PER_TASK)]
+            return list(self._context.workers.map(partial(try_pairs, trials, step.deadline), self._context.game, tasks))
+        first = step.number - step.number % _RESHAPE_EVERY
+        if first != self._variants_from:
+            self._variants_from = first
+            self._gpu.draw_variants(training_seeds(np.random.default_rng([self._context.seed, first]), len(pairs)))
+        return [self._gpu.try_pairs(trials, pairs)]
+
     def step(self, step: Step) -> None:
         settings = self._settings
         policy = self.policy()
@@ -71,10 +104,10 @@ class EvolveStage:
             self._reshape_noise(policy, step)
         if not self._factors:  # the time ran out
             return
-        seeds = training_seeds(step.rng, settings.pairs)
-        tasks = [seeds[start : start + _PAIRS_PER_TASK] for start in range(0, len(seeds), _PAIRS_PER_TASK)]
-        trial = partial(try_pairs, policy, self._factors, settings.noise, settings.power, step.deadline)
-        gradients, squares = zip(*self._context.workers.map(trial, self._context.game, tasks), strict=True)
+        seeds = training_seeds(step.rng, settings.pairs * settings.games)
+        pairs = [seeds[start : start + settings.games] for start in range(0, len(seeds), settings.games)]
+        trials = Trials(policy, self._factors, settings.noise, settings.power)
+        gradients, squares = zip(*self._try_pairs(trials, pairs, step), strict=True)
         # Normalised, so that a step's size does not depend on the scale of the game's score.
         direction = shape(np.sum(gradients, axis=0), self._factors) / (sum(squares) ** 0.5 or 1.0)
         self._velocity += (1 - settings.momentum) * (direction - self._velocity)
