@@ -64,7 +64,7 @@ class Soap(Optimiser):
         super().__init__(module)
 
         def places(parameter: Tensor) -> Tensor:
-            first = parameter.storage_offset()
+            first = int(parameter.storage_offset())
             return torch.arange(first, first + parameter.numel(), device=parameter.device).view(len(parameter), -1)
 
         linear = [layer for layer in module.modules() if isinstance(layer, nn.Linear)]
