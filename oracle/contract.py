@@ -1,7 +1,7 @@
 """The game contract: all that the search, the play loop and the trainer know of a game."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -18,6 +18,7 @@ __all__ = ["Game", "Label", "OptionKeys", "Picture", "World", "name_fact"]
 
 Picture = NDArray[np.uint8]  # (height, width, 3), RGB
 OptionKeys = Mapping[str, str | Sequence[str]]  # each option's held keys, as "left+space" or "none"; or several such
+Rewind = Callable[[], None]  # puts a world back exactly as it was, with the same random draws to come
 
 
 class Label(NamedTuple):
@@ -66,6 +67,11 @@ class World(Protocol):
 
     def truncated(self) -> bool:
         """Whether the game has ended only because of a cap on its length. It can then still be asked."""
+
+
+def bookmark(world: Any) -> Rewind | None:
+    """The way back to this question, from a world whose `bookmark` method knows a quicker one than a replay."""
+    return world.bookmark() if hasattr(world, "bookmark") else None
 
 
 class Game(ABC):

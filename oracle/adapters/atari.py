@@ -2,15 +2,17 @@
 
 import random
 import re
+import weakref
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, Self
 
 import numpy as np
-from ale_py import Action, ALEInterface, LoggerMode, roms
+from ale_py import Action, ALEInterface, ALEState, LoggerMode, roms
 
 from oracle.adapters.plain import PlainGame, Rows
-from oracle.contract import Picture
+from oracle.contract import Picture, Rewind
 from oracle.errors import CannotCopyError, GameError
 from oracle.schema import NAME_COLUMN, Array, declare
 from oracle.settings import Setting
@@ -19,6 +21,8 @@ from structured_policy import shown, suggest
 FRAMES_A_DECISION = 4
 _FRAMES_A_SECOND = 60
 _MOST_NOOPS = 30
+
+_spare_emulators: dict[str, list[tuple[ALEInterface, ALEState]]] = defaultdict(list)
 
 
 def _title(rom: str) -> str:
@@ -44,6 +48,17 @@ def _new_emulator(rom: str) -> ALEInterface:
     emulator.setFloat("repeat_action_probability", 0.0)
     emulator.loadROM(path)
     return emulator
+
+
+def _borrow_emulator(rom: str, borrower: object) -> tuple[ALEInterface, ALEState]:
+    """An emulator and its state when it was switched on. Loading a ROM takes as long as a short game."""
+    try:
+        loan = _spare_emulators[rom].pop()
+    except IndexError:
+        emulator = _new_emulator(rom)
+        loan = emulator, emulator.cloneState(include_rng=True)
+    weakref.finalize(borrower, _spare_emulators[rom].append, loan)
+    return loan
 
 
 @cache
@@ -74,8 +89,7 @@ class AtariGame(PlainGame):
 
     def start(self, seed: int) -> None:
         if self._emulator is None:
-            self._emulator = _new_emulator(self._rom)
-            self._switched_on = self._emulator.cloneState(include_rng=True)
+            self._emulator, self._switched_on = _borrow_emulator(self._rom, self)
             self._actions = _actions(self._rom)
             self._frames = list(np.zeros((2, *self._emulator.getScreenDims(), 3), np.uint8))
         self._emulator.restoreState(self._switched_on)
@@ -129,6 +143,19 @@ class AtariGame(PlainGame):
 
     def latest_frames(self, world: Any) -> Sequence[Picture]:
         return world.game._frames
+
+    def bookmark(self) -> Rewind:
+        memory = dict(vars(self))
+        machine = self._emulator.cloneState(include_rng=True)
+        draws = self._rng.getstate()
+        frames = np.array(self._frames)
+
+        def rewind() -> None:
+            vars(self).update(memory, _frames=list(frames.copy()))
+            self._emulator.restoreState(machine)
+            self._rng.setstate(draws)
+
+        return rewind
 
     def copy(self, seed: int) -> Self:
         raise CannotCopyError(f"{self.name} cannot be searched: a copy of the emulator knows the game's future")

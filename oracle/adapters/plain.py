@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from oracle.adapters.copying import fresh_copy
-from oracle.contract import Game, Picture, World
+from oracle.contract import Game, Picture, Rewind, World
 from oracle.errors import CannotCopyError, GameError
 from oracle.jit import streams
 from oracle.schema import Array, as_state
@@ -60,6 +60,10 @@ class PlainGame(Game):
             return fresh_copy(self, seed, (self.schema, self.settings, self._arguments))
         except TypeError as error:
             raise CannotCopyError(f"{self.name}: a deep copy of it fails ({error}); write its copy(seed)") from None
+
+    def bookmark(self) -> Rewind | None:
+        """A function that puts the game back exactly as it is now. Without one, `ppo` replays a game to go back."""
+        return None
 
     def report(self) -> Mapping[str, float | None]:
         """The totals so far. "reward", the sum of the rewards, is kept for you."""
@@ -167,6 +171,18 @@ class PlainWorld:
         vars(twin).update(vars(self))
         twin.game = self.game.copy(self.copy_seed(stream))
         twin._last_step = self._steps + horizon
+
+    def bookmark(self) -> Rewind | None:
+        rewind_game = self.game.bookmark()
+        if rewind_game is None:
+            return None
+        memory = dict(vars(self))
+
+        def rewind() -> None:
+            rewind_game()
+            vars(self).update(memory)
+
+        return rewind
 
     def outlook(self) -> float:
         return 0.0

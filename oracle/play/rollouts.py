@@ -11,15 +11,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oracle.contract import Game, World
+from oracle.contract import Game, Rewind, World, bookmark
 from oracle.errors import GameError
 from oracle.jit import streams
-from oracle.play.arena import Arena, Sampling, new_world
+from oracle.play.arena import Arena, Played, Sampling, new_world
 from oracle.play.log import Kept
 from oracle.play.players import Sampled
 from structured_policy import Policy
 
 _SAMPLING_PURPOSE = 3
+_BOOKMARK_EVERY = 32  # decisions
+_FARTHEST_BACK = 4  # bookmarks, in one retry
+_BOOKMARKS = 32  # that are kept, since one retry may follow another
+
+Bookmarks = dict[int, Rewind | None]  # by the number of decisions played
 
 
 class After(IntEnum):
@@ -42,6 +47,7 @@ class Order(NamedTuple):
     game: GameSoFar | None
     new_seeds: range  # for the games that it begins
     decisions: int
+    retry: float = 0.0  # the chance that a lost life sends the game back to a little before it
 
 
 class Rollout(NamedTuple):
@@ -56,6 +62,7 @@ class _HeldWorld(NamedTuple):
     run: str
     world: World
     game: GameSoFar | None
+    bookmarks: Bookmarks
 
 
 _held: dict[int, _HeldWorld] = {}
@@ -65,13 +72,16 @@ def _is_same(one: GameSoFar | None, other: GameSoFar) -> bool:
     return one is not None and one.seed == other.seed and np.array_equal(one.choices, other.choices)
 
 
-def _take_up(arena: Arena, run: str, order: Order) -> None:
+def _take_up(arena: Arena, run: str, order: Order) -> Bookmarks:
     """Give the arena the slot's world, at the place where the order's game stands."""
     held = _held.pop(order.slot, None)
     held = held if held and held.run == run else None
     arena.world = held.world if held else new_world(arena.game)
-    if order.game is not None and not (held and _is_same(held.game, order.game)):
+    if order.game is not None:
+        if held and _is_same(held.game, order.game):
+            return held.bookmarks
         arena.replay(order.game.seed, order.game.choices.tolist())
+    return {}
 
 
 def _unplayed_question(arena: Arena) -> Kept | None:
@@ -85,39 +95,85 @@ def _unplayed_question(arena: Arena) -> Kept | None:
         raise
 
 
-def _play_order(arena: Arena, run: str, order: Order) -> Rollout:
-    _take_up(arena, run, order)
-    seeds = iter(order.new_seeds)
-    game = order.game
-    parts, after, unplayed, scores = [], [], [], []
-    left = order.decisions
-    while left > 0:
-        if game is None:
-            seed = next(seeds, None)
-            if seed is None:
-                break
-            arena.start(seed)
-            game = GameSoFar(seed, np.zeros(0, np.int16))
-        arena.player.stream[0] = streams.derive(streams.derive(game.seed, _SAMPLING_PURPOSE), len(game.choices))
-        played = arena.play_on(left)
-        parts.append(played.kept)
-        left -= played.decisions
-        if played.decisions:
-            question = _unplayed_question(arena)
-            after += [After.NEXT] * (played.decisions - 1) + [After.UNPLAYED if question else After.NOTHING]
-            unplayed += [question] if question else []
-        if arena.world.ended():
-            scores.append(float(played.totals[0]))
-            game = None
+class _Slot:
+    """Plays one order."""
+
+    def __init__(self, arena: Arena, run: str, order: Order) -> None:
+        self._arena = arena
+        self._run = run
+        self._order = order
+        self._bookmarks = _take_up(arena, run, order)
+        self._rng = np.random.default_rng(order.new_seeds.start)
+        self._parts: list[Kept] = []
+        self._after: list[After] = []
+        self._unplayed: list[Kept] = []
+
+    def _play_on(self, game: GameSoFar, most: int) -> Played:
+        """With retries, it stops at each place that one may go back to."""
+        arena = self._arena
+        place = len(game.choices)
+        stream = streams.derive(streams.derive(game.seed, _SAMPLING_PURPOSE), place)
+        if self._order.retry:
+            if place % _BOOKMARK_EVERY == 0:
+                self._bookmarks[place] = bookmark(arena.world)
+                self._bookmarks.pop(place - _BOOKMARKS * _BOOKMARK_EVERY, None)
+            most = min(most, _BOOKMARK_EVERY - place % _BOOKMARK_EVERY)
+            stream = int(self._rng.integers(streams.MASK))  # so that a second try differs from the first
+        arena.player.stream[0] = stream
+        played = arena.play_on(most)
+        self._parts.append(played.kept)
+        self._after += [After.NEXT] * played.decisions
+        return played
+
+    def _cut(self) -> None:
+        """The next decision in the rollout does not follow from the last."""
+        if self._after and self._after[-1] == After.NEXT:
+            question = _unplayed_question(self._arena)
+            self._after[-1] = After.UNPLAYED if question else After.NOTHING
+            self._unplayed += [question] if question else []
+
+    def _go_back(self, game: GameSoFar) -> GameSoFar:
+        latest = (len(game.choices) - 1) // _BOOKMARK_EVERY
+        place = max(latest - int(self._rng.integers(_FARTHEST_BACK)), 0) * _BOOKMARK_EVERY
+        earlier = GameSoFar(game.seed, game.choices[:place])
+        if rewind := self._bookmarks.get(place):
+            rewind()
         else:
-            game = GameSoFar(game.seed, np.append(game.choices, played.kept.notes["choice"].astype(np.int16)))
-        if played.out_of_time:
-            break
-    _held[order.slot] = _HeldWorld(run, arena.world, game)
-    return Rollout(Kept.join(parts), np.array(after, np.int8), unplayed, scores, game)
+            self._bookmarks = {}
+            self._arena.replay(earlier.seed, earlier.choices.tolist())
+        return earlier
+
+    def play(self) -> Rollout:
+        arena = self._arena
+        seeds = iter(self._order.new_seeds)
+        game = self._order.game
+        scores = []
+        while left := self._order.decisions - len(self._after):
+            if game is None:
+                seed = next(seeds, None)
+                if seed is None:
+                    break
+                arena.start(seed)
+                game = GameSoFar(seed, np.zeros(0, np.int16))
+                self._bookmarks = {}
+            played = self._play_on(game, left)
+            notes = played.kept.notes
+            game = GameSoFar(game.seed, np.append(game.choices, notes["choice"].astype(np.int16)))
+            if notes["failed"].any() and self._rng.random() < self._order.retry:
+                self._cut()
+                game = self._go_back(game)
+            elif arena.world.ended():
+                self._cut()
+                scores.append(float(played.totals[0]))
+                game = None
+            if played.out_of_time:
+                break
+        self._cut()
+        _held[self._order.slot] = _HeldWorld(self._run, arena.world, game, self._bookmarks)
+        return Rollout(Kept.join(self._parts), np.array(self._after, np.int8), self._unplayed, scores, game)
 
 
 def play_orders(run: str, policy: Policy, deadline: float, game: Game, orders: Sequence[Order]) -> list[Rollout]:
     """`run` tells this run's worlds from those of an earlier one. A rollout depends on its order and model alone."""
     arena = Arena(game, Sampled(policy), sampling=Sampling(1.0, deadline=deadline))
-    return [_play_order(arena, run, order) for order in orders]
+    return [_Slot(arena, run, order).play() for order in orders]

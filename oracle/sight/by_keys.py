@@ -50,6 +50,9 @@ class KeyboardWorld(ScreenWorld):
     def branch(self, twin: ScreenWorld, stream: int, horizon: int) -> None:
         raise CannotCopyError(f"{self._game.name} cannot be searched while it is played by a model's keys")
 
+    def bookmark(self) -> None:
+        return None
+
     def rule(self, facts: Array, count: int) -> int:
         raise GameError(f"{self._game.name}: its rule does not play by a model's keys")
 

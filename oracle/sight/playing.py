@@ -8,7 +8,7 @@ import numpy as np
 
 from oracle import seeds
 from oracle.clock import Clocked
-from oracle.contract import Game, Picture, World
+from oracle.contract import Game, Picture, Rewind, World, bookmark
 from oracle.errors import GameError, exit_as_error
 from oracle.play.arena import new_world
 from oracle.play.question import Question, ask, new_question
@@ -139,7 +139,7 @@ class ScreenWorld:
     def ask(self, facts: Array) -> int:
         """The same question may be asked twice, but is looked at once."""
         if not self._has_looked:
-            self._options = self._question.facts[: ask(self._world, self._question), NAME_COLUMN]
+            self._read_options()
             self._has_looked = True
             try:
                 if not self._is_blind:
@@ -150,6 +150,9 @@ class ScreenWorld:
         if not self._is_blind:
             self.observer.write_options(facts, offered)
         return len(offered)
+
+    def _read_options(self) -> None:
+        self._options = self._question.facts[: ask(self._world, self._question), NAME_COLUMN]
 
     def _offered(self) -> np.ndarray:
         """The player's options, as indices into the sight's."""
@@ -184,9 +187,25 @@ class ScreenWorld:
         self._world.branch(twin._world, stream, horizon)
         twin._has_looked = self._has_looked
         if self._has_looked:
-            twin._options = twin._question.facts[: ask(twin._world, twin._question), NAME_COLUMN]
+            twin._read_options()
         if not twin._is_blind:
             twin.observer = self.observer.copy()
+
+    def bookmark(self) -> Rewind | None:
+        rewind_game = bookmark(self._world)
+        if rewind_game is None:
+            return None
+        observer = self.observer.copy()
+        has_looked = self._has_looked
+
+        def rewind() -> None:
+            rewind_game()
+            self.observer = observer.copy()
+            self._has_looked = has_looked
+            if has_looked:
+                self._read_options()
+
+        return rewind
 
     def rule(self, facts: Array, count: int) -> int:
         return self._world.rule(self._question.facts, count)

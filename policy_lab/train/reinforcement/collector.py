@@ -40,7 +40,8 @@ def text_array(value: Any) -> NDArray[np.uint8]:
 
 
 class Collector:
-    def __init__(self, game: Game, workers: Workers, games: int, decisions: int) -> None:
+    def __init__(self, game: Game, workers: Workers, games: int, decisions: int, retry: float) -> None:
+        self._retry = retry
         self._game = game
         self._workers = workers
         self._decisions_each = max(decisions // games, 1)
@@ -59,8 +60,9 @@ class Collector:
 
     def _submit(self, request: _Request, deadline: float) -> None:
         each = self._decisions_each
+        first = request.first_seed
         orders = [
-            Order(slot, game, range(request.first_seed + slot * each, request.first_seed + (slot + 1) * each), each)
+            Order(slot, game, range(first + slot * each, first + (slot + 1) * each), each, self._retry)
             for slot, game in enumerate(self._games)
         ]
         size = -(-len(orders) // self._workers.count)

@@ -3,10 +3,11 @@
 import json
 import time
 from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
+from msgspec import Meta
 from torch import Tensor
 
 from oracle.play.arena import Sampling
@@ -48,6 +49,7 @@ class Ppo(StageSettings, frozen=True):
     failure_cost: NotNegative | None = None  # taken from the reward when a life is lost; None is the game's
     reward_power: PositiveShare = 1.0  # under 1, a large reward counts for less than its size
     life_is_episode: bool = False  # whether a lost life also forfeits all the rewards after it
+    retry: Annotated[float, Meta(ge=0, lt=1)] = 0.0  # the chance that a lost life is tried again from a little before
     variety: Variants = ()
 
     def start(self, policy: Policy, context: Context) -> Stage:
@@ -90,7 +92,7 @@ class PpoStage:
             self._critic = Critic(policy.schema, policy.hidden, _KINDS_OF_REWARD).to(context.device)
         self._learner = scorer_learner(self._network, context.device)
         self._critic_learner = critic_learner(self._critic, context.device)
-        self._collector = Collector(context.game, context.workers, settings.games, settings.decisions)
+        self._collector = Collector(context.game, context.workers, settings.games, settings.decisions, settings.retry)
         inputs = len(policy.schema.inputs) + len(policy.schema.object_inputs)
         self._curiosity = Curiosity(inputs, settings.curiosity, np.random.default_rng(context.seed))
         self._read_as(policy.schema)
