@@ -51,7 +51,8 @@ with LocalCluster(n_workers=1, processes=False, dashboard_address=None, host="12
 
 def lowest_versions():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    extras = [each for name, each in project["optional-dependencies"].items() if name not in ("dev", "benchmarks")]
+    left_out = ("dev", "benchmarks", "cuda")  # nothing here would import what `cuda` installs
+    extras = [each for name, each in project["optional-dependencies"].items() if name not in left_out]
     wanted = {each for group in (project["dependencies"], *extras) for each in group if project["name"] not in each}
     assert all(re.search("[>=]=", each) for each in wanted)
     return sorted(each.replace(">=", "==", 1) for each in wanted)

@@ -6,7 +6,8 @@ from ale_py import Action, ALEInterface, roms
 
 from oracle import GameError, ScreenPolicy, check_game
 from oracle.adapters.atari import AtariGame
-from oracle.games import make_game
+from oracle.games import as_seen_by, make_game
+from oracle.play.arena import Arena
 from policy_lab.evaluate import evaluate
 from structured_policy import Policy
 
@@ -42,6 +43,38 @@ def test_a_seed_fixes_the_game_and_sticky_actions_change_it():
 
     game = AtariGame("Breakout")
     assert trace(game) == trace(game) != trace(AtariGame("Breakout", sticky=0))
+
+
+def test_going_back_to_a_bookmark_shows_what_a_replay_does():
+    policy = Policy.from_pretrained("breakout")
+    game = as_seen_by(make_game("atari:Breakout"), policy)
+    choices = np.random.default_rng(0).integers(4, size=80).tolist()
+
+    def seen_from_here(arena):
+        facts = []
+        for choice in choices[40:]:
+            question = arena.waiting_question()
+            facts.append((question.shared.tobytes(), question.objects.tobytes(), arena.world.play(choice)))
+        return facts
+
+    arena = Arena(game, policy)
+    arena.replay(1000, choices[:40])
+    rewind = arena.world.bookmark()
+    first = seen_from_here(arena)
+    rewind()
+    assert seen_from_here(arena) == first and len(set(first)) == 40
+
+
+def test_a_game_on_a_used_emulator_is_the_same_game():
+    def last_frame(seed):
+        game = AtariGame("Boxing")
+        game.start(seed)
+        for _ in range(50):
+            game.play("upright")
+        return game.render().tobytes(), id(game._emulator)
+
+    first = last_frame(1)
+    assert last_frame(2) != first == last_frame(1)
 
 
 def test_the_cap_truncates():

@@ -15,6 +15,7 @@ from oracle.sight.compiled.records import MOST_THINGS
 from oracle.sight.finder import BackgroundFinder, Found
 from oracle.sight.learning import Moment, learn_sight
 from oracle.sight.observer import Observer
+from oracle.sight.schema import cell_names
 
 
 def watched(kind, decisions, seed=5):
@@ -116,9 +117,20 @@ def test_the_last_actions_are_facts():
 def test_bricks_that_go_are_missed_in_their_own_cells():
     cells = on_screen(Catch).sight.cells
     for game, observer in watched(Catch, 100):
-        shares = [value for name, value in state(observer).items() if name.startswith(("terrain_", "near_"))]
+        shares = [state(observer)[name] for name in cell_names(observer.sight)]
         areas = (cells[:, 2] - cells[:, 0]) * (cells[:, 3] - cells[:, 1])
         assert np.dot(shares, areas) == pytest.approx(8 * game.bricks * 6)
+
+
+def test_the_terrain_s_age_counts_from_the_last_brick_that_went():
+    bricks = age = None
+    ages = []
+    for game, observer in watched(Catch, 100):
+        age = age + 1 if game.bricks == bricks else 0
+        bricks = game.bricks
+        ages.append(age)
+        assert state(observer)["terrain_age"] == age
+    assert ages.count(0) > 1 and max(ages) > 5
 
 
 def test_a_scrolling_view_is_followed_and_its_terrain_measured():
@@ -337,3 +349,21 @@ def test_where_the_player_aims_is_learnt_from_its_shots():
     assert shot["width"] == 2 and facts["target_distance"] == target["distance"]
     assert facts["target_bearing"] == pytest.approx(lead) and lead != target["bearing"]
     assert "ahead" not in {fact.name for fact in on_screen(Catch).schema.object_facts}
+
+
+def test_a_player_that_shoots_one_way_is_told_how_far_to_lead():
+    options = ("left", "right")
+
+    def takes():
+        turret = Turret()
+        turret.turns = 3
+        return [(Moment([turret.play(option)], option) for option in random.Random(0).choices(options, k=500))]
+
+    observer = Observer(learn_sight(takes, options))
+    turret = Turret()
+    turret.turns = 3
+    for _ in range(5):
+        observer.look(turret.play("wait"))
+    [target] = state(observer)["objects"]
+    assert not observer.sight.turns and (target["vx"], target["dy"]) == (1, -22)
+    assert target["lead"] == target["drift_lead"] == pytest.approx(target["dx"] + 22 / 6)

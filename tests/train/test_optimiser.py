@@ -8,6 +8,7 @@ import torch
 
 from policy_lab.train.cuda_graphs import CHECKED_STEPS, WARM_UP_STEPS, Replayed
 from policy_lab.train.optimiser import Optimiser
+from policy_lab.train.reinforcement.soap import Soap
 
 STEPS = WARM_UP_STEPS + CHECKED_STEPS + 4
 
@@ -36,9 +37,26 @@ def test_steps_are_those_of_torchs_adamw(max_norm):
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
 
 
-def test_a_restored_optimiser_takes_the_same_step():
+def test_soap_learns_a_faint_direction_that_adam_leaves():
+    mixing = torch.linalg.qr(torch.randn(3, 3, generator=torch.Generator().manual_seed(2)))[0]
+    inputs = batches().flatten(0, 1) * torch.tensor([1, 0.3, 0.01]) @ mixing
+    targets = inputs @ mixing[[2, 2]].T * 3
+
+    def final_loss(kind):
+        module = layer()
+        optimiser = kind(module)
+        for step in range(200):
+            loss = (module(inputs) - targets).square().mean()
+            optimiser.step(optimiser.gradient(loss), 0.05 * (1 - step / 200))
+        return loss.item()
+
+    assert final_loss(Soap) < final_loss(Optimiser) / 10
+
+
+@pytest.mark.parametrize("kind", [Optimiser, Soap])
+def test_a_restored_optimiser_takes_the_same_step(kind):
     module = layer()
-    optimiser = Optimiser(module)
+    optimiser = kind(module)
     optimiser.step(optimiser.gradient(module(batches()[0]).square().sum()), 0.05)
     state = optimiser.state()
     results = []

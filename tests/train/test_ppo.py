@@ -74,6 +74,37 @@ def test_another_worker_can_take_up_a_game_in_progress():
     assert [array.tobytes() for array in held.kept] == [array.tobytes() for array in replayed.kept]
 
 
+class Cliff(PlainGame):
+    """Its one life is lost in the 200th decision, whatever is played."""
+
+    schema = declare(["left", "right"])
+
+    def start(self, seed):
+        self.steps = 0
+
+    def question(self):
+        return {"options": {"left": {}, "right": {}}}
+
+    def play(self, option):
+        self.steps += 1
+        return 0, self.steps == 200
+
+    def failures(self):
+        return int(self.steps == 200)
+
+
+def test_a_retry_goes_back_to_a_little_before_the_lost_life():
+    game = Cliff()
+    order = Order(0, None, range(50), 600, retry=0.999)
+    [rollout] = play_orders(game.name, fresh_policy(game.schema, 0), np.inf, game, [order])
+    times = rollout.kept.notes["time"]
+    [lost] = np.nonzero(rollout.kept.notes["failed"][:-1])
+    assert len(lost) > 3 and not rollout.scores
+    assert set(times[lost + 1]) <= {96, 128, 160, 192}
+    assert ((rollout.after[:-1] == After.NEXT) == (np.diff(times) == 1)).all()
+    assert len(rollout.game.choices) == times[-1] + 1
+
+
 def test_new_scales_change_no_answer():
     game = Meteors()
     policy = fresh_policy(game.schema, 1)
@@ -173,13 +204,14 @@ def test_options_need_no_declared_names(tmp_path):
     assert policy.decide({"options": {"new": {"pay": 0.9}, "newer": {"pay": 0.1}}}).choice == "new"
 
 
-def test_it_resumes_to_the_same_bits_on_any_number_of_cores(tmp_path, monkeypatch):
+@pytest.mark.parametrize("settings", [{}, {"optimiser": "soap", "retry": 0.5}])
+def test_it_resumes_to_the_same_bits_on_any_number_of_cores(tmp_path, monkeypatch, settings):
     def step(self, at, real=PpoStage.step):
         real(self, at)
         if at.number == 3:
             raise KeyboardInterrupt
 
-    options = {"game": Meteors, "recipe": recipe(5, decisions=128, epochs=1), "device": "cpu"}
+    options = {"game": Meteors, "recipe": recipe(5, decisions=128, epochs=1, **settings), "device": "cpu"}
     unbroken = train(tmp_path / "a", workers=2, **options)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr("policy_lab.train.run._SECONDS_BETWEEN_SAVES", 0)
@@ -194,8 +226,10 @@ def test_a_recipe_chooses_the_width(tmp_path):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
-def test_it_learns_on_cuda(tmp_path):
-    assert mean_score(Doors, train(tmp_path, game=Doors, recipe=recipe(12), workers=1, device="cuda")) > 7.5
+@pytest.mark.parametrize("optimiser", ["adam", "soap"])
+def test_it_learns_on_cuda(tmp_path, optimiser):
+    policy = train(tmp_path, game=Doors, recipe=recipe(12, optimiser=optimiser), workers=1, device="cuda")
+    assert mean_score(Doors, policy) > 7.5
 
 
 @pytest.mark.slow

@@ -7,17 +7,17 @@ from torch import Tensor, nn
 from policy_lab.network import OptionScorer
 from policy_lab.train.by_hand.layers import Layer, Parameters, Rows, SetEncoder
 from policy_lab.train.by_hand.scorer import ScorerByHand
+from policy_lab.train.optimiser import Optimiser
 from policy_lab.train.reinforcement.critic import Critic
 from policy_lab.train.reinforcement.observations import Observed
-from policy_lab.train.reinforcement.soap import Soap
 
 
 class Learner:
     """A loss may be any torch function of the latest `outputs`."""
 
-    def __init__(self, module: nn.Module) -> None:
+    def __init__(self, module: nn.Module, optimiser: type[Optimiser]) -> None:
         self._module = module
-        self.optimiser = Soap(module)
+        self.optimiser = optimiser(module)
 
     def outputs(self, batch: Observed) -> Tensor:
         return self._module(*batch)
@@ -31,8 +31,8 @@ def _objects(batch: Observed) -> Rows | None:
 
 
 class _ScorerOnCpu(Learner):
-    def __init__(self, network: OptionScorer) -> None:
-        super().__init__(network)
+    def __init__(self, network: OptionScorer, optimiser: type[Optimiser]) -> None:
+        super().__init__(network, optimiser)
         self._network = ScorerByHand(network, shared_apart=True)
 
     def outputs(self, batch: Observed) -> Tensor:
@@ -49,8 +49,8 @@ class _ScorerOnCpu(Learner):
 
 
 class _CriticOnCpu(Learner):
-    def __init__(self, critic: Critic) -> None:
-        super().__init__(critic)
+    def __init__(self, critic: Critic, optimiser: type[Optimiser]) -> None:
+        super().__init__(critic, optimiser)
         self._parameters = Parameters(critic)
         self._options = self._set_encoder("options", critic.options.inputs) if critic.options else None
         self._objects = self._set_encoder("objects", critic.objects.inputs) if critic.objects else None
@@ -90,9 +90,9 @@ class _CriticOnCpu(Learner):
         return parameters.gradient
 
 
-def scorer_learner(network: OptionScorer, device: torch.device) -> Learner:
-    return _ScorerOnCpu(network) if device.type == "cpu" else Learner(network)
+def scorer_learner(network: OptionScorer, device: torch.device, optimiser: type[Optimiser] = Optimiser) -> Learner:
+    return (_ScorerOnCpu if device.type == "cpu" else Learner)(network, optimiser)
 
 
-def critic_learner(critic: Critic, device: torch.device) -> Learner:
-    return _CriticOnCpu(critic) if device.type == "cpu" else Learner(critic)
+def critic_learner(critic: Critic, device: torch.device, optimiser: type[Optimiser] = Optimiser) -> Learner:
+    return (_CriticOnCpu if device.type == "cpu" else Learner)(critic, optimiser)

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -13,12 +13,14 @@ from torch import Tensor
 from oracle.play.arena import Sampling
 from policy_lab.network import OptionScorer
 from policy_lab.recipes import Count, NotNegative, Positive, PositiveShare, Share, Variants
+from policy_lab.train.optimiser import Optimiser
 from policy_lab.train.reinforcement.collector import Collector, Experience, text_array
 from policy_lab.train.reinforcement.critic import Critic, advantages
 from policy_lab.train.reinforcement.curiosity import Curiosity
 from policy_lab.train.reinforcement.learners import critic_learner, scorer_learner
 from policy_lab.train.reinforcement.normaliser import Normaliser
 from policy_lab.train.reinforcement.observations import InputReader, Observations, Observed
+from policy_lab.train.reinforcement.soap import Soap
 from policy_lab.train.stages.base import Context, Stage, StageSettings, Step, own_play
 from structured_policy import Policy, Schema
 
@@ -39,6 +41,7 @@ class Ppo(StageSettings, frozen=True):
     decisions: Count = 4096  # a batch
     epochs: Count = 4
     batch: Count = 512
+    optimiser: Literal["adam", "soap"] = "adam"
     learning_rate: Positive = 0.002
     discount: PositiveShare = 0.995
     gae_lambda: Share = 0.9
@@ -90,8 +93,9 @@ class PpoStage:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(context.seed)
             self._critic = Critic(policy.schema, policy.hidden, _KINDS_OF_REWARD).to(context.device)
-        self._learner = scorer_learner(self._network, context.device)
-        self._critic_learner = critic_learner(self._critic, context.device)
+        optimiser = Soap if settings.optimiser == "soap" else Optimiser
+        self._learner = scorer_learner(self._network, context.device, optimiser)
+        self._critic_learner = critic_learner(self._critic, context.device, optimiser)
         self._collector = Collector(context.game, context.workers, settings.games, settings.decisions, settings.retry)
         inputs = len(policy.schema.inputs) + len(policy.schema.object_inputs)
         self._curiosity = Curiosity(inputs, settings.curiosity, np.random.default_rng(context.seed))
