@@ -99,6 +99,8 @@ class Game(ABC):
     failure_cost: float = 0.0  # what the search charges for a failure
     pictures_per_second: float = 10.0  # there is one for each decision, so this is the pace of play by keys too
     variety: Variety = ()
+    usual_variety: ClassVar[Variety] = ()  # what the recipes for a screen practise on
+    has_bookmarks: ClassVar[bool] = False  # whether its worlds can go back without a replay
     label_kinds: tuple[str, ...] = ()  # of its `picture_labels`
     has_facts: bool = True  # a game without them gives only pictures, and is always played through sight
     sees_screen: ClassVar[bool] = False  # whether its facts are those that sight finds

@@ -75,6 +75,8 @@ class AtariGame(PlainGame):
     )
     totals = ("score", "frames")
     has_facts = False
+    has_bookmarks = True
+    usual_variety = ({"sticky": 0.0}, {"sticky": 0.25})
     failure_cost = 2.0
     evaluation_games = 30
     pictures_per_second = _FRAMES_A_SECOND / FRAMES_A_DECISION

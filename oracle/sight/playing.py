@@ -18,11 +18,10 @@ from oracle.sight.detector import Detector
 from oracle.sight.drawing import with_boxes, with_flickering
 from oracle.sight.learning import Moment, learn_sight
 from oracle.sight.observer import new_observer
+from oracle.sight.recipes import screen_recipes
 from oracle.sight.schema import fact_notes
 from oracle.sight.sight import Sight
 from structured_policy import RequestError, Schema
-
-RECIPE = "screen"  # a game's recipe of this name is its default for play from pictures
 
 _WATCHED_DECISIONS = 4000
 _WATCHED_PIXELS = 400_000_000  # so a game with large pictures is watched for fewer decisions
@@ -30,29 +29,6 @@ _FEWEST_WATCHED = 1000
 _FEWEST_GAMES = 5
 _SWITCH = 0.3  # the chance of another random option; one that is held shows what it does
 _RULE_SHARE = 0.7  # of the decisions in every second game, since a rule gets further than chance does
-
-
-def _recipe(batches: int) -> dict[str, Any]:
-    ppo = {
-        "kind": "ppo",
-        "steps": batches,
-        "check_every": 500,
-        "stretch": True,
-        "decisions": 2048,
-        "epochs": 4,
-        "batch": 256,
-        "learning_rate": 0.0012,
-        "discount": 0.99,
-        "entropy": 0.01,
-        "first_entropy": 0.25,
-        "curiosity": 0.0,
-        "reward_power": 0.5,
-        "life_is_episode": True,
-    }
-    return {"description": "Plays from the screen.", "validation_games": 8, "stages": [{"kind": "reflex"}, ppo]}
-
-
-_RECIPES = {"default": _recipe(1000), "short": _recipe(200)}
 
 
 def _frames(game: Game, world: World) -> Sequence[Picture]:
@@ -255,7 +231,7 @@ class OnScreen(Game):
             phase_total=game.phase_total,
             failure_totals=game.failure_totals,
             option_keys=game.option_keys,
-            recipes={**_RECIPES, **game.recipes, "default": game.recipes.get(RECIPE, _RECIPES["default"])},
+            recipes=screen_recipes(game),
         )
 
     def _check_options(self, game: Game, sight: Sight) -> None:
