@@ -74,6 +74,15 @@ def bookmark(world: Any) -> Rewind | None:
     return world.bookmark() if hasattr(world, "bookmark") else None
 
 
+def replayed(world: World, seed: int, choices: Sequence[int]) -> Iterator[World]:
+    """`world` before each of these rows is played, and at the end. Its `play` must not depend on an `ask`."""
+    world.start(seed)
+    yield world
+    for choice in choices:
+        world.play(choice)
+        yield world
+
+
 class Game(ABC):
     """A game with its settings chosen: what it declares, and a maker of worlds."""
 

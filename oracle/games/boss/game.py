@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from oracle.clock import CLOCK, LATENCY
-from oracle.contract import Game, Label, Picture, World
+from oracle.contract import Game, Label, Picture, World, replayed
 from oracle.games import read_recipes
 from oracle.games.boss.facts import FACT_NOTES, SCHEMA
 from oracle.games.boss.pictures import picture
@@ -64,9 +64,4 @@ class Boss(Game):
         ]
 
     def pictures(self, seed: int, choices: Sequence[int]) -> Iterator[Picture]:
-        world = self.new_world()
-        world.start(seed)
-        yield picture(world)
-        for choice in choices:
-            world.play(choice)
-            yield picture(world)
+        return map(picture, replayed(self.new_world(), seed, choices))

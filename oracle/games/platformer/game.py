@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from oracle.clock import CLOCK, LATENCY
-from oracle.contract import Game, Picture, World
+from oracle.contract import Game, Picture, World, replayed
 from oracle.film import Film
 from oracle.games import read_recipes
 from oracle.games.platformer import art, frames
@@ -101,9 +101,4 @@ class Platformer(Game):
         return [picture(world)]
 
     def pictures(self, seed: int, choices: Sequence[int]) -> Iterator[Picture]:
-        world = self.new_world()
-        world.start(seed)
-        yield picture(world)
-        for choice in choices:
-            world.play(choice)
-            yield picture(world)
+        return map(picture, replayed(self.new_world(), seed, choices))

@@ -7,7 +7,7 @@ import numpy as np
 
 from oracle.games.tetris.board import Column, describe_cells, drop, height_of
 from oracle.games.tetris.pieces import COLUMNS, TURNS
-from oracle.games.tetris.world import board_value, dellacherie, draw_piece, first_stream
+from oracle.games.tetris.world import board_value, clear_game, dellacherie, draw_piece
 from oracle.jit import streams
 from oracle.jit.compiler import inlined, jitable, method
 
@@ -113,13 +113,8 @@ def _move(world: Any, key: int) -> None:
 
 @method(FallingWorld)
 def start(world: Any, seed: int) -> None:
-    state = world.state[0]
-    for column in range(COLUMNS):
-        state.board[column] = 0
-    state.rng = first_stream(seed)
-    state.lines = 0
-    state.pieces = 0
-    state.decisions = 0
+    clear_game(world.state[0], seed)
+    world.state[0].decisions = 0
     _next_piece(world)
 
 

@@ -67,14 +67,18 @@ def _next_piece(world: Any) -> None:
                 state.count += 1
 
 
-@method(TetrisWorld)
-def start(world: Any, seed: int) -> None:
-    state = world.state[0]
+@inlined
+def clear_game(state: Any, seed: int) -> None:
     for column in range(COLUMNS):
         state.board[column] = 0
     state.rng = first_stream(seed)
     state.lines = 0
     state.pieces = 0
+
+
+@method(TetrisWorld)
+def start(world: Any, seed: int) -> None:
+    clear_game(world.state[0], seed)
     _next_piece(world)
 
 
