@@ -66,9 +66,9 @@ class Racer:
 
 
 def ours(rom: str, racer: Racer, seed: int) -> list[str]:
-    """The default recipe's stages, without the validation games, as the peer plays none."""
+    """The default recipe's first two stages, without the validation games, as the peer plays none."""
     game = make_game(f"atari:{rom}", sticky=0)
-    reflexes, ppo = (
+    reflexes, ppo, _ = (
         STAGES[table["kind"]](**{key: value for key, value in table.items() if key != "kind"})
         for table in game.recipes["default"]["stages"]
     )

@@ -12,7 +12,7 @@ from oracle.jit.compiler import method_of
 from oracle.play.players import best_row
 from oracle.play.trials import MOST_GAMES
 
-_REGISTERS = 128  # for each thread; with more, too few warps fit on the GPU to hide its slow memory
+_REGISTERS = 128  # for each thread, so that 16 warps fit on a multiprocessor
 
 
 @cache

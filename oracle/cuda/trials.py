@@ -10,7 +10,7 @@ from oracle.jit.packing import Matrix, pack
 from oracle.play.trials import Trials
 from structured_policy import Policy
 
-_MOST_VARIANTS = 200  # Making a world for every game would take longer than playing it.
+_MOST_VARIANTS = 200  # making a world for every game would take longer than playing it
 
 
 class GpuPairs:

@@ -29,11 +29,14 @@ def _recipe(game: Game, batches: int) -> dict[str, Any]:
         "life_is_episode": True,
         "retry": 0.5 if game.has_bookmarks else 0.0,
     }
+    # By then a model may have found a safe way to score nothing. Longer sums show it the rewards that it is missing.
+    bolder = {"steps": batches // 5, "share": 2.0, "gae_lambda": 0.92, "failure_cost": 0.0}
+    last = ppo | bolder | {"learning_rate": 0.0008, "first_entropy": 0.0}
     return {
         "description": "Plays from the screen.",
         "validation_games": 8,
         "variety": game.usual_variety,
-        "stages": [{"kind": "reflex"}, ppo],
+        "stages": [{"kind": "reflex"}, ppo, last],
     }
 
 

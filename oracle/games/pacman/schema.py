@@ -1,8 +1,8 @@
-"""Pac-Man's facts, and the inputs that each of its two models makes of them."""
+"""Pac-Man's facts, and the 15 inputs that each of its two models makes of them."""
 
 from oracle.games.pacman.board import LEAD_LIMIT, SAFE_LIMIT
 from oracle.games.pacman.facts import FOOD_LIMIT, GHOST_LIMIT, POWER_LIMIT
-from oracle.games.pacman.grid import BACK, OPTION_NAMES
+from oracle.games.pacman.grid import OPTION_NAMES
 from oracle.schema import name_fact
 from structured_policy import Fact, Input, Schema
 
@@ -62,40 +62,28 @@ def _span(fact: str, high: float, *, low: float = 0, absent: float = 1, name: st
     return Input(name or fact, fact, low, high, center=(low + high) / 2, scale=(high - low) / 2, absent=absent)
 
 
-def _is(option: str, usual: float) -> Input:
-    return Input(f"is_{option}", "option", center=usual, scale=0.5, transform="equals", category=option)
-
-
-# A step matters far more nearby than far off, so most distances also get a close-up.
 _COMMON_INPUTS = (
-    _is("back", 0.5),
-    *(_is(way, 0.25) for way in OPTION_NAMES[:BACK]),
-    _span("lives", 3, low=1),
+    Input("is_back", "option", center=0.5, scale=0.5, transform="equals", category="back"),
     _span("pellets_left", 244),
-    _span("pellets_left", 30, name="last_pellets"),
     _span("to_junction", 12),
-    _span("to_junction", 2, name="junction_close"),
     _span("frightened_seconds_left", 4, absent=-1.2),
     _span("ghost", GHOST_LIMIT, absent=1.2),
-    _span("ghost", 5, name="ghost_close"),
-    _span("ghost_coming", 1, absent=0),
-    _span("edible", GHOST_LIMIT, absent=1.2),
-    _span("pellets", 12),
-    _span("food", 8, name="food_close"),
-    _span("food", 2, name="food_next"),
-    _span("power", POWER_LIMIT, absent=1.2),
 )
 
+# A step matters far more nearby than far off, so three distances also get a close-up.
 REQUEST_SCHEMA = Schema(
     _REQUEST_FACTS,
     (
         *_COMMON_INPUTS,
-        _span("frightened_seconds_left", 1.2, absent=-1.2, name="fright_ending"),
+        _span("lives", 3, low=1),
+        _span("ghost", 5, name="ghost_close"),
         Input("ghost_present", "ghost", low=1, high=1),
-        _span("ghost", 2, name="ghost_next"),
-        _span("edible", 5, name="edible_close"),
-        _span("pellets", 3, name="few_pellets"),
+        _span("ghost_coming", 1, absent=0),
+        _span("edible", GHOST_LIMIT, absent=1.2),
+        _span("pellets", 12),
         _span("food", FOOD_LIMIT),
+        _span("food", 8, name="food_close"),
+        _span("power", POWER_LIMIT, absent=1.2),
         _span("power", 8, name="power_close"),
     ),
 )
@@ -106,9 +94,7 @@ BOARD_SCHEMA = Schema(
         *_COMMON_INPUTS,
         _span("corridor_food", 1),
         _span("food_beyond", 30, absent=1.2),
-        _span("food_beyond", 4, name="food_beyond_close"),
         _span("lead", 10, low=-4),
-        _span("lead", 2, low=-1, name="lead_close"),
         _span("escape_lead", LEAD_LIMIT / 2),
         _span("safe_steps", SAFE_LIMIT),
         _span("safe_tiles", 80),

@@ -58,7 +58,7 @@ def _gpu_pairs(settings: Evolve, policy: Policy, context: Context) -> "GpuPairs 
     if context.device.type != "cuda" or not is_worth_it:
         return None
     if not find_spec("numba_cuda"):
-        say("The CPU plays the games. With the extra `cuda` installed, the GPU would, many times as fast.")
+        say("The CPU plays the games. With the extra `cuda` installed, the GPU would.")
         return None
     from oracle.cuda.trials import GpuPairs
 
