@@ -114,7 +114,7 @@ def test_a_released_model_is_small_and_finds_its_player(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "floor"), list(zip(RELEASED, [1000, 100, 200, 0], strict=True)))
+@pytest.mark.parametrize(("name", "floor"), list(zip(RELEASED, [1000, 200, 700, 0], strict=True)))
 def test_a_released_model_plays_far_better_than_chance(name, floor):
     policy = Policy.from_pretrained(name)
     assert evaluate(policy.about["game"], policy, "100-102", workers=1, max_frames=12_000)["mean"]["score"] > floor
