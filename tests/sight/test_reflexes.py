@@ -63,4 +63,4 @@ def test_a_model_to_continue_from_is_not_started_afresh():
         plan = make_plan(GameSetup(game, {}, recipe), recipe, None, start, has_data=False, deadline=np.inf)
         return [stage.kind for stage in plan.stages]
 
-    assert (kinds(None), kinds(fresh_policy(game.schema, 0))) == (["reflex", "ppo"], ["ppo"])
+    assert (kinds(None), kinds(fresh_policy(game.schema, 0))) == (["reflex", "ppo", "ppo"], ["ppo", "ppo"])
