@@ -16,6 +16,7 @@ from oracle.keys import Controls, held_keys
 from oracle.play.question import Question
 from oracle.play.teachers import Advice, Teacher
 from oracle.schema import NAME_COLUMN
+from oracle.sight.learning.aim import SLOWEST_SHOT
 from oracle.sight.playing import OnScreen
 from oracle.sight.schema import LAST_ACTIONS
 
@@ -26,7 +27,6 @@ _TARGET_TOLERANCES = (0.25, 0.5)  # radians
 _TOLERANCES = (0.025, 0.06)  # of the picture's longer side
 _LEAD = "drift_lead"
 _LEAD_TOLERANCES = (0.007, 0.015)  # likewise
-_SLOWEST_SHOT = 1.5  # pixels a decision
 # Each object fact that a reflex may steer by, and the urgency that picks its object. With none, it is the nearest.
 _OFFSETS = {"dx": None, "dy": None, "row_dx": "row_urgency", "column_dy": "column_urgency"}
 
@@ -65,7 +65,7 @@ class Reflex(Teacher):
     def _least_lead(self, objects: np.ndarray) -> float:
         """Among the things ahead that are no shots, which travel along the line of fire."""
         ahead, speed, leads = objects[:, [self.columns[name] for name in ("ahead", "v_ahead", _LEAD)]].T
-        return min(leads[(ahead > 0) & (np.abs(speed) < _SLOWEST_SHOT)], key=abs, default=0.0)
+        return min(leads[(ahead > 0) & (np.abs(speed) < SLOWEST_SHOT)], key=abs, default=0.0)
 
     def consult(self, game: Game, world: Any, question: Question, count: int) -> Advice:
         value = self._value(question)

@@ -8,7 +8,7 @@ from oracle.sight.compiled.records import POSE, Records, field_count
 from oracle.sight.learning.player import Player
 
 _MUZZLE = 2.5  # in the player's size: how near to it a shot is first followed
-_SLOWEST = 1.5  # pixels a decision
+SLOWEST_SHOT = 1.5  # pixels a decision
 _OUTWARD = 0.7  # the least cosine between a shot's course and its offset from the player
 _FEWEST_SHOTS = 2  # from one pose
 _AGREED = 0.55  # the least cosine between shots from one pose, since the player may be turning
@@ -27,6 +27,14 @@ def _both_ends(directions: np.ndarray) -> list[np.ndarray]:
     return [end for end in ends if len(end) >= _FEWEST_SHOTS]
 
 
+def _only_aim(directions: np.ndarray) -> complex | None:
+    """Of a player that never turns. None if too few shots go straight that way."""
+    usual = np.median(directions.real) + 1j * np.median(directions.imag)
+    usual /= np.abs(usual)
+    straight = np.count_nonzero((directions * usual.conj()).real > _STRAIGHT)
+    return usual if straight >= max(_EXPLAINED * len(directions), _FEWEST_OF_ONE_AIM) else None
+
+
 def find_aims(sightings: Records, player: Player) -> Array:
     """(poses, the fields of AIM), with no rows unless the player shoots one way, or where its pose shows."""
     none = np.zeros((0, field_count(AIM)))
@@ -36,7 +44,7 @@ def find_aims(sightings: Records, player: Player) -> Array:
     shooters = own[np.searchsorted(own["moment"], shots["moment"] - 1).clip(max=len(own) - 1)]
     courses = shots["vx"] + 1j * shots["vy"]
     offsets = shots["x"] - shooters["x"] + 1j * (shots["y"] - shooters["y"])
-    is_shot = (shooters["moment"] == shots["moment"] - 1) & (np.abs(courses) >= _SLOWEST)
+    is_shot = (shooters["moment"] == shots["moment"] - 1) & (np.abs(courses) >= SLOWEST_SHOT)
     is_shot &= np.abs(offsets - courses) < _MUZZLE * player.size
     is_shot &= (offsets * courses.conj()).real > _OUTWARD * np.abs(offsets * courses)
     directions = courses[is_shot] / np.abs(courses[is_shot])
@@ -44,12 +52,8 @@ def find_aims(sightings: Records, player: Player) -> Array:
         return none
     speed = np.median(np.abs(courses[is_shot]))
     if np.abs(directions.mean()) > _SAME_EVERYWHERE:
-        usual = np.median(directions.real) + 1j * np.median(directions.imag)
-        usual /= np.abs(usual)
-        is_sure = np.count_nonzero((directions * usual.conj()).real > _STRAIGHT) >= max(
-            _EXPLAINED * len(directions), _FEWEST_OF_ONE_AIM
-        )
-        return np.array([[0.0] * len(POSE) + [usual.real, usual.imag, speed]]) if is_sure else none
+        aim = _only_aim(directions)
+        return none if aim is None else np.array([[0.0] * len(POSE) + [aim.real, aim.imag, speed]])
     poses = np.column_stack([shooters[name][is_shot] for name, _ in POSE]).round(3)
     poses, numbers, counts = np.unique(poses, axis=0, return_inverse=True, return_counts=True)
     rows = []

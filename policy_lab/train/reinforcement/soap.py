@@ -53,7 +53,7 @@ class _Layer:
 
 
 def _axes(moment: Tensor) -> Tensor:
-    """Its eigenvectors. At this size the CPU finds them sooner than a GPU does."""
+    """Its eigenvectors."""
     return torch.linalg.eigh(moment.cpu().double())[1].to(moment)
 
 
